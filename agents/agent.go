@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"ctxbench/agents/llm"
@@ -183,7 +184,7 @@ func (a *Agent) request(ctx context.Context, purpose Purpose, scripted *llm.Mess
 
 // prepare has the strategy prepare a request, then validates, renders and counts it.
 func (a *Agent) prepare(ctx context.Context, t Thread) (Call, error) {
-	edit, shown, err := a.consult(ctx, a.config.Strategy.Prepare, t)
+	edit, next, err := a.consult(ctx, a.config.Strategy.Prepare, t)
 	if err != nil {
 		return Call{}, err
 	}
@@ -191,13 +192,13 @@ func (a *Agent) prepare(ctx context.Context, t Thread) (Call, error) {
 	if err := validateTools(tools); err != nil {
 		return Call{}, err
 	}
-	prompt, err := shown.draft().Finish(llm.Paragraphs(a.config.System, edit.System), edit.Note, tools)
+	prompt, err := next.draft.Finish(llm.Paragraphs(a.config.System, edit.System), edit.Note, tools)
 	if err != nil {
 		return Call{}, invalid("%v", err)
 	}
-	intent := a.intent(shown.view)
+	intent := a.intent(next.view)
 	intent.Guide, intent.Note = edit.System, edit.Note
-	return Call{Prompt: prompt.WithReasoning(a.config.Reasoning), View: shown.view, Note: edit.Note, Discards: a.discards, Intent: intent}, nil
+	return Call{Prompt: prompt.WithReasoning(a.config.Reasoning), View: next.view, Note: edit.Note, Discards: a.discards, Intent: intent}, nil
 }
 
 // intent returns what the agent can declare about a request that shows a view.
@@ -209,18 +210,23 @@ func (a *Agent) intent(view []*llm.Message) llm.Intent {
 	}
 }
 
-// consult runs one of the strategy's methods and applies its edit. It returns
-// the state that the next request shows.
-func (a *Agent) consult(ctx context.Context, method func(context.Context, Thread, Model) (Edit, error), t Thread) (Edit, state, error) {
+// shown is the view of one request, and its rendering.
+type shown struct {
+	view  []*llm.Message
+	draft llm.Draft
+}
+
+// consult runs one of the strategy's methods and applies its edit. It returns what the next request shows.
+func (a *Agent) consult(ctx context.Context, method func(context.Context, Thread, Model) (Edit, error), t Thread) (Edit, shown, error) {
 	model := &meter{agent: a, room: t.room}
 	start := time.Now()
 	edit, err := method(ctx, t, model)
 	a.config.Timer.add(time.Since(start) - model.waited)
 	if model.failed != nil {
-		return edit, a.state, model.failed
+		return edit, shown{}, model.failed
 	}
 	if err != nil {
-		return edit, a.state, fmt.Errorf("the strategy failed: %w", err)
+		return edit, shown{}, fmt.Errorf("the strategy failed: %w", err)
 	}
 	if uses(edit, t.View, model.refusals) {
 		edit = Edit{Tools: edit.Tools}
@@ -230,33 +236,33 @@ func (a *Agent) consult(ctx context.Context, method func(context.Context, Thread
 		lasting := edit
 		lasting.Splices, lasting.Once, lasting.Searched = edit.Splices[:n], false, false
 		if _, err := a.applyEdit(t, lasting); err != nil {
-			return edit, a.state, err
+			return edit, shown{}, err
 		}
-		t.View, rest.Splices, rest.Memo = a.view, edit.Splices[n:], nil
+		t.View, t.drafts, rest.Splices, rest.Memo = a.view, a.drafts, edit.Splices[n:], nil
 	}
-	shown, err := a.applyEdit(t, rest)
-	return edit, shown, err
+	next, err := a.applyEdit(t, rest)
+	return edit, next, err
 }
 
 // applyEdit validates, applies and records an edit whose splices all last, or none.
-func (a *Agent) applyEdit(t Thread, edit Edit) (state, error) {
+func (a *Agent) applyEdit(t Thread, edit Edit) (shown, error) {
 	record, err := validate(t, edit)
 	if err != nil || len(record.Splices) == 0 && record.Memo == nil && !record.Searched {
-		return a.state, err
+		return shown{a.view, a.draft()}, err
 	}
-	record.Before = a.size(a.state, edit)
+	record.Before = a.size(a.draft(), edit)
 	a.apply(record)
-	shown := a.state
+	next := shown{a.view, a.draft()}
 	if record.Once {
-		shown = shown.spliced(record.Splices)
+		next.view, next.draft = t.render(record.Splices)
 	}
-	record.After = a.size(shown, edit)
+	record.After = a.size(next.draft, edit)
 	a.host.Record(record)
-	return shown, nil
+	return next, nil
 }
 
-func (a *Agent) size(s state, e Edit) int {
-	p, _ := s.draft().Finish(llm.Paragraphs(a.config.System, e.System), "", slices.Concat(a.config.Tools, e.Tools))
+func (a *Agent) size(d llm.Draft, e Edit) int {
+	p, _ := d.Finish(llm.Paragraphs(a.config.System, e.System), "", slices.Concat(a.config.Tools, e.Tools))
 	return p.WithReasoning(a.config.Reasoning).Tokens
 }
 
@@ -271,6 +277,6 @@ func (a *Agent) thread(reason Reason) Thread {
 		ReadingWindow: *cmp.Or(c.ReadingWindow, &c.Window),
 		Log:           s.log, View: s.view, Memo: s.memo, Task: s.task, Question: s.question,
 		Budget: c.Budget, Window: c.Window, Counter: c.Counter, HasEmbedder: c.HasEmbedder, Reason: reason, Forked: a.forked,
-		system: c.System, tools: c.Tools, drafts: s.drafts, reasoning: c.Reasoning, caches: a.caches,
+		system: c.System, tools: c.Tools, drafts: s.drafts, reasoning: c.Reasoning, caches: a.caches, rendered: new(atomic.Pointer[rendering]),
 	}
 }

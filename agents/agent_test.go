@@ -59,8 +59,8 @@ func TestLastingEditIsRecordedAndSparesTheLog(t *testing.T) {
 	reply(t, a)
 	e := h.edits()[0]
 	equal(t, "Compaction", e.Compaction, true)
-	equal(t, "removals", len(e.Removed), 2)
-	equal(t, "the first removal", e.Removed[0], agents.Removal{Message: first, Why: "a test"})
+	equal(t, "replaced", len(e.Replaced(0)), 2)
+	equal(t, "the first is removed", e.Replaced(0)[0] == first && e.Removes()(first), true)
 	equal(t, "After", e.After, h.calls[1].Prompt.Tokens)
 	equal(t, "it shrank", e.Before > e.After, true)
 }
@@ -70,7 +70,8 @@ func TestMovedMessageIsNotRemoved(t *testing.T) {
 	a, h, s := start(t, q1, a1, q2)
 	s.prepare = once(splicing(0, 3, q2, a1, q1))
 	reply(t, a)
-	equal(t, "removals", len(h.edits()[0].Removed), 0)
+	e := h.edits()[0]
+	equal(t, "a removal", e.Compaction || slices.ContainsFunc(e.Replaced(0), e.Removes()), false)
 }
 
 func TestInvalidEditFailsAndIsNotRepaired(t *testing.T) {

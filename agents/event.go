@@ -54,17 +54,32 @@ type Edited struct {
 	Once     bool
 	Searched bool
 	Reason   Reason
-	Removed  []Removal
+	// Views are the view before each splice, and then the view after the last.
+	Views [][]*llm.Message
 	// Compaction marks a lasting edit that took conversation out of the view.
 	Compaction bool
 	// Before and After are the request's size without the splices and with them.
 	Before, After int
 }
 
-// A Removal is a message that left the view, and the reason of the splice that took it.
-type Removal struct {
-	Message *llm.Message
-	Why     string
+// Replaced returns the messages that the ith splice replaced. A splice may have put some of them back.
+func (e Edited) Replaced(i int) []*llm.Message {
+	return e.Views[i][e.Splices[i].Start:e.Splices[i].End]
+}
+
+// Removes returns a test of whether a replaced message has left the view.
+func (e Edited) Removes() func(*llm.Message) bool {
+	var kept map[*llm.Message]bool
+	return func(m *llm.Message) bool {
+		if kept == nil {
+			view := e.Views[len(e.Splices)]
+			kept = make(map[*llm.Message]bool, len(view))
+			for _, m := range view {
+				kept[m] = true
+			}
+		}
+		return !kept[m]
+	}
 }
 
 // Discarded is the person throwing away the last reply or the whole last turn, or the agent its whole history.

@@ -26,10 +26,7 @@ func (s *state) draft() llm.Draft { return s.drafts[len(s.view)] }
 // render renders any messages. A prefix that they share with the view costs
 // nothing, here or in the journal.
 func (s *state) render(messages []*llm.Message) llm.Draft {
-	same := 0
-	for same < min(len(messages), len(s.view)) && messages[same] == s.view[same] {
-		same++
-	}
+	same := CommonPrefix(messages, s.view)
 	return s.drafts[same].Add(messages[same:]...)
 }
 

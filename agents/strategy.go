@@ -102,10 +102,7 @@ type Splice struct {
 
 // Become returns the splices that turn one view into another: none if they are the same.
 func Become(from, to []*llm.Message, why string) []Splice {
-	start := 0
-	for start < min(len(from), len(to)) && from[start] == to[start] {
-		start++
-	}
+	start := CommonPrefix(from, to)
 	end, toEnd := len(from), len(to)
 	for end > start && toEnd > start && from[end-1] == to[toEnd-1] {
 		end, toEnd = end-1, toEnd-1
@@ -114,6 +111,20 @@ func Become(from, to []*llm.Message, why string) []Splice {
 		return nil
 	}
 	return []Splice{{start, end, slices.Clone(to[start:toEnd]), why}}
+}
+
+// CommonPrefix returns how many first messages two views share.
+func CommonPrefix(a, b []*llm.Message) int {
+	n := min(len(a), len(b))
+	if n == 0 || &a[0] == &b[0] {
+		return n
+	}
+	for i, m := range a[:n] {
+		if m != b[i] {
+			return i
+		}
+	}
+	return n
 }
 
 // Purpose is why a model is called.

@@ -3,6 +3,7 @@ package agents
 import (
 	"encoding/json"
 	"slices"
+	"sync/atomic"
 
 	"ctxbench/agents/llm"
 )
@@ -48,6 +49,29 @@ type Thread struct {
 	drafts    []llm.Draft
 	reasoning llm.ReasoningRule
 	caches    caches
+	rendered  *atomic.Pointer[rendering] // the last, since the edit that a strategy returns is mostly the last that it sized
+}
+
+// A rendering is a draft, with what it was made from.
+type rendering struct {
+	base  *llm.Draft
+	added []*llm.Message
+	draft llm.Draft
+}
+
+// render returns the view after splices, and its rendering.
+func (t Thread) render(splices []Splice) ([]*llm.Message, llm.Draft) {
+	view, same := splice(t.View, splices)
+	base, added := &t.drafts[same], view[same:]
+	if len(added) == 0 {
+		return view, *base
+	}
+	r := t.rendered.Load()
+	if r == nil || r.base != base || !slices.Equal(r.added, added) {
+		r = &rendering{base, added, base.Add(added...)}
+		t.rendered.Store(r)
+	}
+	return view, r.draft
 }
 
 // System returns the scenario's system prompt, which comes before every view.
@@ -62,8 +86,7 @@ func (t Thread) Pinned(m *llm.Message) bool { return m == t.Task || m == t.Quest
 // Size returns the tokens of the request that an edit would give, with the reasoning that would go back. Before
 // probes it includes room for the longest question.
 func (t Thread) Size(e Edit) int {
-	view, same := splice(t.View, e.Splices)
-	draft := t.drafts[same].Add(view[same:]...)
+	view, draft := t.render(e.Splices)
 	if t.room > 0 && len(view) > 0 && view[len(view)-1].Role == llm.ToolResult {
 		draft = draft.Add(&llm.Message{Role: llm.User}) // a question here brings a filler with it
 	}

@@ -20,8 +20,8 @@ func invalid(format string, args ...any) error {
 // validate checks an edit's splices against the thread, and returns its record.
 // Rendering checks the pairing of calls and results.
 func validate(t Thread, e Edit) (Edited, error) {
-	record := Edited{Once: e.Once, Searched: e.Searched, Reason: t.Reason}
 	view := t.View
+	record := Edited{Once: e.Once, Searched: e.Searched, Reason: t.Reason, Views: [][]*llm.Message{view}}
 	for _, s := range e.Splices {
 		if s.Start < 0 || s.End < s.Start || s.End > len(view) {
 			return record, invalid("it splices %d:%d in a view of %d messages", s.Start, s.End, len(view))
@@ -30,20 +30,19 @@ func validate(t Thread, e Edit) (Edited, error) {
 			return record, invalid("it inserts a message that is nil, has no known role, or has tool calls without being the assistant's")
 		}
 		s.With = withSources(s.With, view[s.Start:s.End])
-		record.Splices = append(record.Splices, s)
-		record.Removed = slices.Grow(record.Removed, s.End-s.Start)
-		for _, m := range view[s.Start:s.End] {
-			record.Removed = append(record.Removed, Removal{m, s.Why})
-		}
 		view, _ = splice(view, []Splice{s})
+		record.Splices, record.Views = append(record.Splices, s), append(record.Views, view)
 	}
-	record.Removed = without(record.Removed, record.Splices, view)
-	for _, r := range record.Removed {
-		m := r.Message
-		if t.Pinned(m) {
-			return record, invalid("it removes the task or the current question (%.60q), which must stay as it is", secret.Mask(m.Content))
+	removes := record.Removes()
+	for i := range record.Splices {
+		replaced := record.Replaced(i)
+		for _, m := range []*llm.Message{t.Task, t.Question} {
+			if m != nil && !slices.Contains(view, m) && slices.Contains(replaced, m) {
+				return record, invalid("it removes the task or the current question (%.60q), which must stay as it is", secret.Mask(m.Content))
+			}
 		}
-		record.Compaction = record.Compaction || !e.Once && !e.Again && m.Kind != llm.Recalled
+		record.Compaction = record.Compaction || !e.Once && !e.Again &&
+			slices.ContainsFunc(replaced, func(m *llm.Message) bool { return m.Kind != llm.Recalled && removes(m) })
 	}
 	if e.Memo != nil {
 		var err error
@@ -55,7 +54,7 @@ func validate(t Thread, e Edit) (Edited, error) {
 }
 
 func malformed(m *llm.Message) bool {
-	return m == nil || !slices.Contains([]llm.Role{llm.System, llm.User, llm.Assistant, llm.ToolResult}, m.Role) ||
+	return m == nil || m.Role != llm.User && m.Role != llm.Assistant && m.Role != llm.ToolResult && m.Role != llm.System ||
 		len(m.Calls) > 0 && m.Role != llm.Assistant
 }
 
@@ -70,18 +69,6 @@ func withSources(with, replaced []*llm.Message) []*llm.Message {
 		}
 	}
 	return with
-}
-
-// without returns the replaced messages that no splice put back into the view.
-func without(replaced []Removal, splices []Splice, view []*llm.Message) []Removal {
-	if !slices.ContainsFunc(splices, func(s Splice) bool { return len(s.With) > 0 }) {
-		return replaced
-	}
-	visible := make(map[*llm.Message]bool, len(view))
-	for _, m := range view {
-		visible[m] = true
-	}
-	return slices.DeleteFunc(replaced, func(r Removal) bool { return visible[r.Message] })
 }
 
 // validateTools refuses a name that two of the offered tools share.

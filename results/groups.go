@@ -14,7 +14,7 @@ type rowSource func(use func(rows) error) error
 // scenarioRows derives the rows of a run's nth scenario, from about that many bytes of its journal at a time.
 func scenarioRows(dir string, run *Run, n int, groupBytes int64) (rowSource, error) {
 	path := JournalPath(dir, n)
-	if size := journal.Size(path); size > 2*groupBytes {
+	if size := journal.Size(path); size > 2*groupBytes && len(run.starts()) > 1 {
 		if source, err := rowsInGroups(path, run, int(min(size/groupBytes+1, mostGroups))); err == nil {
 			return source, nil
 		} // only reading it whole can find where it is damaged

@@ -24,7 +24,7 @@ func candidatesOf(t agents.Thread, messages []*llm.Message) (c *candidates, n in
 	c = agents.CacheOf[candidates](t, "candidates")
 	shared := min(len(c.messages), len(messages))
 	_, whole := slices.BinarySearch(c.ends, shared)
-	if !whole || !slices.Equal(c.messages[:shared], messages[:shared]) || shared < len(messages) && joins(messages[shared-1], messages[shared]) {
+	if !whole || agents.CommonPrefix(c.messages, messages) < shared || shared < len(messages) && joins(messages[shared-1], messages[shared]) {
 		*c = candidates{}
 	}
 	c.texts.BuildIndex()

@@ -46,7 +46,7 @@ func (r rag) Prepare(ctx context.Context, t agents.Thread, m agents.Model) (agen
 		return agents.Edit{}, err
 	}
 	c.fill(scores, t.Budget, math.Inf(1), func(h search.Hit) {
-		if group := c.group(h.Index); (r.top == 0 || len(c.added) < r.top) && c.fits(h.Index, group) {
+		if group := c.group(h.Index); (r.top == 0 || c.added() < r.top) && c.fits(h.Index, group) {
 			c.add(h.Index, group)
 		}
 	})

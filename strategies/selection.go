@@ -1,8 +1,6 @@
 package strategies
 
 import (
-	"maps"
-	"math"
 	"slices"
 
 	"ctxbench/agents"
@@ -22,11 +20,18 @@ type selection struct {
 	t      agents.Thread
 	tail   int // the view from here on is sent
 	groups int
-	shown  map[int][]*llm.Message // what is sent of each group
-	added  []int
+	shown  []bool // by group
+	picks  []pick // those that must be shown, and then those added
+	pinned []int
 	dates  map[string]bool
 	size   int  // of the request: the last exact count, plus estimates
 	exact  bool // it has no estimates
+}
+
+// A pick is what is sent of a group.
+type pick struct {
+	group    int
+	messages []*llm.Message
 }
 
 // newSelection offers the view before the tail. If earlier strategies removed messages, it also offers quotes of those, and keeps their summaries.
@@ -36,21 +41,27 @@ func newSelection(t agents.Thread, tail int, quotes []*llm.Message) *selection {
 		at := slices.Index(messages, t.Task) + 1
 		messages = slices.Concat(messages[:at], quotes, messages[at:])
 	}
-	s := &selection{t: t, tail: tail, shown: map[int][]*llm.Message{}, dates: map[string]bool{}}
+	s := &selection{t: t, tail: tail, dates: map[string]bool{}}
 	s.candidates, s.groups = candidatesOf(t, messages)
+	s.shown = make([]bool, s.groups)
 	for i, m := range messages {
 		if m == t.Task || m == t.Question || t.Follows && m.Kind == llm.Summary {
-			s.shown[s.groupOf(i)] = s.group(s.groupOf(i))
+			if g := s.groupOf(i); !s.shown[g] {
+				s.shown[g], s.pinned, s.picks = true, append(s.pinned, g), append(s.picks, pick{g, s.group(g)})
+			}
 		}
 	}
 	return s
 }
 
+// added returns how many groups were added.
+func (s *selection) added() int { return len(s.picks) - len(s.pinned) }
+
 // allTexts returns the text of each group, and "" for one that is shown already.
 func (s *selection) allTexts() []string {
 	texts := make([]string, s.groups)
 	for i := range texts {
-		if s.shown[i] == nil {
+		if !s.shown[i] {
 			texts[i] = textOfAll(s.group(i))
 		}
 	}
@@ -59,7 +70,7 @@ func (s *selection) allTexts() []string {
 
 // scores returns each group's BM25 score, as a share of the best.
 func (s *selection) scores(query string) []float64 {
-	scores, best := s.texts.Scores(query, s.groups, slices.Collect(maps.Keys(s.shown))), 0.0
+	scores, best := s.texts.Scores(query, s.groups, s.pinned), 0.0
 	for _, score := range scores {
 		if score > best {
 			best = score
@@ -89,13 +100,21 @@ func (s *selection) fits(i int, group []*llm.Message) bool {
 
 func (s *selection) add(i int, group []*llm.Message) {
 	s.size, s.exact = s.size+s.cost(i, group), false
-	s.shown[i], s.added, s.dates[group[0].Date] = group, append(s.added, i), true
+	s.shown[i], s.picks = true, append(s.picks, pick{i, group})
+	if date := group[0].Date; date != "" {
+		s.dates[date] = true
+	}
 }
 
 func (s *selection) edit() agents.Edit {
-	view := make([]*llm.Message, 0, len(s.shown)+len(s.t.View)-s.tail)
-	for _, i := range slices.Sorted(maps.Keys(s.shown)) {
-		view = append(view, s.shown[i]...)
+	order := make([]int, len(s.picks))
+	for n, p := range s.picks {
+		order[n] = p.group*len(order) + n // plain numbers sort fastest
+	}
+	slices.Sort(order)
+	view := make([]*llm.Message, 0, 2*len(order)+len(s.t.View)-s.tail)
+	for _, n := range order {
+		view = append(view, s.picks[n%len(order)].messages...)
 	}
 	return views.Extend(s.t, agents.Edit{Once: true}, append(view, s.t.View[s.tail:]...), "chose the messages that match best")
 }
@@ -104,25 +123,14 @@ func (s *selection) edit() agents.Edit {
 // It skips those that are too large for the budget, unless they score at least oversized.
 func (s *selection) fill(scores []float64, stop int, oversized float64, offer func(search.Hit)) {
 	wanted := func(i int) bool { return s.size+s.tokens[i] <= s.t.Budget || scores[i] >= oversized }
-	hits := make([]search.Hit, 0, len(scores))
 	for range fillPasses {
 		s.size, s.exact = s.t.Size(s.edit()), true
-		// Once the room is small, sifting the groups is much faster than ranking them all.
-		for last, sift := (search.Hit{Score: math.Inf(1)}), true; sift && s.size < stop; {
-			hits, sift = hits[:0], false
-			for i, score := range scores {
-				if hit := (search.Hit{Index: i, Score: score}); wanted(i) && last.Beats(hit) {
-					hits = append(hits, hit)
-				}
+		for hit := range search.Best(scores, wanted) {
+			if s.size >= stop {
+				break
 			}
-			for last = range search.BestFirst(hits) {
-				if s.shown[last.Index] != nil {
-					continue
-				}
-				if sift = s.size >= stop || !wanted(last.Index); sift {
-					break
-				}
-				offer(last)
+			if !s.shown[hit.Index] {
+				offer(hit)
 			}
 		}
 	}
@@ -133,11 +141,10 @@ func (s *selection) withinBudget() agents.Edit {
 	if s.exact && s.size <= s.t.Budget {
 		return s.edit()
 	}
-	for _, i := range slices.Backward(s.added) {
+	for ; s.added() > 0; s.picks = s.picks[:len(s.picks)-1] {
 		if edit := s.edit(); s.t.Size(edit) <= s.t.Budget {
 			return edit
 		}
-		delete(s.shown, i)
 	}
 	return views.CutObservations(s.t, s.edit(), s.t.Budget)
 }

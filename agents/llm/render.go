@@ -15,7 +15,7 @@ var (
 	assistantFiller = &Message{Role: Assistant, Content: "(Done.)"}
 )
 
-const emptyContent = "(empty)"
+const emptyContent, paragraphBreak = "(empty)", "\n\n"
 
 // A Chain is an immutable list of rendered messages, held by its last one.
 // Requests with a common prefix share it. The nil Chain is empty.
@@ -121,12 +121,13 @@ func (c *Counter) Draft() Draft { return Draft{counter: c} }
 
 // Add renders messages after those that d holds.
 func (d Draft) Add(messages ...*Message) Draft {
+	var j joiner
 	for _, m := range messages {
 		d.pair(m)
 		if line := d.dateBefore(d.chain.role(), m); line != nil {
-			d.put(line)
+			d.put(line, &j)
 		}
-		d.put(d.wire(m))
+		d.put(d.wire(m), &j)
 		if m.Reasoning != nil && m.Role == Assistant {
 			d.chain.reasoning, d.chain.hasReasoning = m.Reasoning, true // put has just made this link
 		}
@@ -142,7 +143,7 @@ func (d Draft) Finish(system, note string, tools []Tool) (Prompt, error) {
 		d.push(userFiller)
 	}
 	if note != "" {
-		d.join(&Message{Content: note, Name: d.chain.Message.Name})
+		d.join(&Message{Content: note, Name: d.chain.Message.Name}, new(joiner))
 	}
 	p := Prompt{counter: d.counter, Chain: d.chain, Tools: tools, Note: note != "", Tokens: requestOverhead + d.counter.Tools(tools) + d.chain.size()}
 	if system != "" {
@@ -220,10 +221,10 @@ func (m *Message) isPlain() bool {
 		len(m.Calls)+len(m.Parts)+len(m.From)+len(m.Documents)+len(m.Joins) == 0 && strings.TrimSpace(m.Content) != ""
 }
 
-func (d *Draft) put(w *Message) {
+func (d *Draft) put(w *Message, j *joiner) {
 	switch filler, joined := between(d.chain.role(), w.Role); {
 	case joined:
-		d.join(w)
+		d.join(w, j)
 		return
 	case filler != nil:
 		d.push(filler)
@@ -235,30 +236,49 @@ func (d *Draft) push(w *Message) {
 	d.chain = d.chain.with(w, d.counter.Message(w))
 }
 
+// A joiner holds the link that it last made. No other draft has that yet, so further messages are joined to it in place.
+type joiner struct {
+	link *Chain
+	text *strings.Builder
+}
+
 // join makes w part of the last message.
-func (d *Draft) join(w *Message) {
-	both := *d.chain.Message
-	if both.Role != Assistant {
-		both.Joins = append(slices.Clip(both.Joins), Join{len(both.Content), d.chain.tokens - d.chain.Before.size(), both.Images})
+func (d *Draft) join(w *Message, j *joiner) {
+	if last := d.chain; last != j.link {
+		both := *last.Message
+		both.Joins = slices.Clip(both.Joins)
+		d.chain = last.Before.with(&both, last.tokens-last.Before.size())
+		j.link, j.text = d.chain, new(strings.Builder)
+		j.text.Grow(len(both.Content) + len(paragraphBreak) + len(w.Content))
+		j.text.WriteString(both.Content)
 	}
-	both.Content, both.Calls = Paragraphs(both.Content, w.Content), w.Calls
+	link, both := d.chain, d.chain.Message
+	if both.Role != Assistant {
+		both.Joins = append(both.Joins, Join{len(both.Content), link.tokens - link.Before.size(), both.Images})
+	}
+	if both.Content != "" && w.Content != "" {
+		j.text.WriteString(paragraphBreak)
+	}
+	j.text.WriteString(w.Content)
+	link.tokens += d.counter.growth(j.text.String(), len(both.Content)) - d.counter.attachments(both)
+	both.Content, both.Calls = j.text.String(), w.Calls
 	both.AddImages(w)
 	if both.Name != w.Name {
 		both.Name = ""
 	}
-	d.chain = d.chain.Before
-	d.push(&both)
+	link.tokens += d.counter.attachments(both)
+	link.reasoning, link.hasReasoning = nil, link.Before != nil && link.Before.hasReasoning
 }
 
 // Paragraphs joins the texts that are not empty with blank lines.
 func Paragraphs(texts ...string) string {
-	var kept []string
+	kept := make([]string, 0, 4)
 	for _, t := range texts {
 		if t != "" {
 			kept = append(kept, t)
 		}
 	}
-	return strings.Join(kept, "\n\n")
+	return strings.Join(kept, paragraphBreak)
 }
 
 // DateLine is how a date is shown to a model.

@@ -2,10 +2,13 @@ package llm_test
 
 import (
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"ctxbench/agents/llm"
 	"ctxbench/agents/llm/mock"
@@ -160,4 +163,29 @@ func TestAnyValidViewIsPortableAndLosesNoText(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestJoinedMessagesCountAsTheirWholeText(t *testing.T) {
+	parts := []string{"\n", "\n\n", "\r\n", " ", "  ", "\t", "/", "- ", ".", "word", "Word", "'s", "12", "3456", "é", "서울", "}", strings.Repeat("long ", 60)}
+	rapid.Check(t, func(t *rapid.T) {
+		c, _ := llm.CounterFor(rapid.SampledFrom(llm.Encodings).Draw(t, "encoding"))
+		var view []*llm.Message
+		for range rapid.IntRange(2, 8).Draw(t, "messages") {
+			view = append(view, &llm.Message{
+				Role:    rapid.SampledFrom([]llm.Role{llm.User, llm.User, llm.Assistant}).Draw(t, "role"),
+				Content: strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 0, 6).Draw(t, "text"), ""),
+				Name:    rapid.SampledFrom([]string{"", "ann"}).Draw(t, "name"),
+				Images:  rapid.IntRange(0, 1).Draw(t, "images"),
+			})
+		}
+		single := c.Draft()
+		for _, m := range view {
+			single = single.Add(m)
+		}
+		want, _ := single.Finish("", "a note", nil)
+		got, _ := c.Draft().Add(view...).Finish("", "a note", nil)
+		if whole := c.Request(got.Messages(), nil); got.Tokens != whole || want.Tokens != whole || !reflect.DeepEqual(got.Messages(), want.Messages()) {
+			t.Fatalf("%d tokens added together, %d one by one, and %d in the text", got.Tokens, want.Tokens, whole)
+		}
+	})
 }

@@ -107,12 +107,16 @@ func lineEnd(s string) int {
 		if i < 0 {
 			return len(s)
 		}
-		end += i + 1
-		text := indentSet.skip(s, end)
-		if r, size := utf8.DecodeRuneInString(s[text:]); runeClass(r) >= letters || text > end && size > 0 && runeClass(r) == symbols {
+		if end += i + 1; startsLine(s[end:]) {
 			return end
 		}
 	}
+}
+
+func startsLine(s string) bool {
+	text := indentSet.skip(s, 0)
+	r, size := utf8.DecodeRuneInString(s[text:])
+	return runeClass(r) >= letters || text > 0 && size > 0 && runeClass(r) == symbols
 }
 
 // wordEnd returns the first index in s that no token can span: before a space
@@ -193,11 +197,25 @@ func (c *Counter) Text(s string) int {
 // Message returns what m adds to a request: 3, its role, and what it says.
 // A name costs one token more than its text.
 func (c *Counter) Message(m *Message) int {
-	n := messageOverhead + c.Text(string(m.Role)) + c.Completion(m) + m.Images*ImageTokens
+	return messageOverhead + c.Text(string(m.Role)) + c.Text(m.Text()) + c.attachments(m)
+}
+
+// attachments returns the tokens of m's name, calls and images.
+func (c *Counter) attachments(m *Message) int {
+	n := c.calls(m) + m.Images*ImageTokens
 	if m.Name != "" {
 		n += 1 + c.Text(m.Name)
 	}
 	return n
+}
+
+// growth returns how many more tokens s has than its first n bytes. It reads only from the last line of those on.
+func (c *Counter) growth(s string, n int) int {
+	start := strings.LastIndexByte(s[:n], '\n') + 1
+	for start > 0 && !startsLine(s[start:n]) {
+		start = strings.LastIndexByte(s[:start-1], '\n') + 1
+	}
+	return c.Text(s[start:]) - c.Text(s[start:n])
 }
 
 // Rendered returns what a rendered message adds to a request. Unlike Message it counts the reasoning,
@@ -213,8 +231,9 @@ func (c *Counter) Reasoning(r *Reasoning) int {
 }
 
 // Completion returns the tokens of m's text and of its calls' names and arguments.
-func (c *Counter) Completion(m *Message) int {
-	n := c.Text(m.Text())
+func (c *Counter) Completion(m *Message) int { return c.Text(m.Text()) + c.calls(m) }
+
+func (c *Counter) calls(m *Message) (n int) {
 	for _, call := range m.Calls {
 		n += c.Text(call.Name) + c.Text(call.Arguments)
 	}

@@ -1,6 +1,9 @@
 package search
 
-import "iter"
+import (
+	"iter"
+	"math"
+)
 
 // BestFirst yields hits in the order of Rank. It overwrites the slice, so it can be iterated
 // only once. It uses a heap, so taking a few of many costs far less than a sort.
@@ -33,4 +36,38 @@ func siftDown(heap []Hit, i int) {
 // Beats reports whether a hit ranks before another.
 func (h Hit) Beats(other Hit) bool {
 	return h.Score > other.Score || h.Score == other.Score && h.Index > other.Index
+}
+
+// Best yields the scores that pass a test, in the order of Rank. The test may grow stricter between them.
+// It ranks a batch at a time, down to a floor that a sample suggests, so most scores are only compared with that.
+func Best(scores []float64, test func(index int) bool) iter.Seq[Hit] {
+	const step, rank = 16, 24
+	return func(yield func(Hit) bool) {
+		hits := make([]Hit, 0, min(len(scores), 2*step*rank))
+		ceiling, lowest := Hit{Score: math.Inf(1)}, Hit{Score: math.Inf(-1)}
+		between := func(floor Hit, step int) []Hit {
+			hits = hits[:0]
+			for i := 0; i < len(scores); i += step {
+				if hit := (Hit{i, scores[i]}); !floor.Beats(hit) && test(i) && ceiling.Beats(hit) {
+					hits = append(hits, hit)
+				}
+			}
+			return hits
+		}
+		for ceiling != lowest {
+			floor, n := lowest, 0
+			for hit := range BestFirst(between(lowest, step)) {
+				if n++; n == rank {
+					floor = hit
+					break
+				}
+			}
+			for hit := range BestFirst(between(floor, 1)) {
+				if test(hit.Index) && !yield(hit) {
+					return
+				}
+			}
+			ceiling = floor
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -182,4 +183,21 @@ func TestAnIndexChangesNoScore(t *testing.T) {
 			t.Fatalf("round %d: the scores of %q differ", round, query)
 		}
 	}
+}
+
+func TestBestIsASortOfWhatPasses(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		scores, levels := make([]float64, r.IntN(3000)), 1+r.IntN(500)
+		var want []Hit
+		for i := range scores {
+			if scores[i] = float64(r.IntN(levels) - 3); i%7 != 3 {
+				want = append(want, Hit{i, scores[i]})
+			}
+		}
+		slices.SortFunc(want, func(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), b.Index-a.Index) })
+		if got := slices.Collect(Best(scores, func(i int) bool { return i%7 != 3 })); !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
 }

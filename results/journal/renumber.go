@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"slices"
-	"weak"
 
 	"ctxbench/agents/llm"
 )
@@ -85,7 +84,7 @@ func (m *merger) message(from *origin, id int) int {
 }
 
 func (m *merger) view(from *origin, message *llm.Message) int {
-	if id, ok := m.w.known[weak.Make(message)]; ok {
+	if id, ok := m.w.known.get(message); ok {
 		return id
 	}
 	var sources []int
@@ -101,6 +100,6 @@ func (m *merger) view(from *origin, message *llm.Message) int {
 	if m.views[key] == 0 {
 		m.views[key] = m.w.identify(message)
 	}
-	m.w.known[weak.Make(message)] = m.views[key]
+	m.w.known.set(message, m.views[key])
 	return m.views[key]
 }

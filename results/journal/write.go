@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"weak"
 
 	"ctxbench/agents/llm"
 	"ctxbench/internal/plainjson"
@@ -30,32 +29,16 @@ type Writer struct {
 
 	// These keep no text in memory, so that an episode's is freed when it ends.
 	lines    map[digest]int
-	known    map[weak.Pointer[llm.Message]]int // a view's messages, by identity
-	rendered map[digest]int                    // a request's messages, by content
+	known    identities     // a view's messages, by identity
+	rendered map[digest]int // a request's messages, by content
 	toolsets map[string]int
 
-	count count
+	count   count
+	scratch []byte
 }
 
 // count is how many records of each kind the file holds.
 type count struct{ lines, messages, toolsets, calls, episodes int }
-
-// content is all that a rendered message says.
-type content struct {
-	role, text, name, callID, calls, sizes, phase, reasoning string
-	images                                                   int
-}
-
-func contentOf(m *llm.Message) digest {
-	c := content{string(m.Role), m.Content, m.Name, m.CallID, "", "", m.Phase, m.Reasoning.ID(), m.Images}
-	for _, call := range m.Calls {
-		c.calls += call.ID + "\x00" + call.Name + "\x00" + call.Arguments + "\x00" + call.Extra + "\x00"
-	}
-	if len(m.Joins)+len(m.ImageSizes) > 0 {
-		c.sizes = fmt.Sprint(m.Joins, m.ImageSizes)
-	}
-	return digestOf(c)
-}
 
 func toolsKey(tools []llm.Tool) string {
 	var key strings.Builder
@@ -69,7 +52,7 @@ func toolsKey(tools []llm.Tool) string {
 func newWriter(log Log, past *File, h Header, counter *llm.Counter) *Writer {
 	w := &Writer{
 		log: log, counter: counter, version: past.Version, irreplaceable: past.irreplaceable,
-		lines: map[digest]int{}, known: map[weak.Pointer[llm.Message]]int{}, rendered: map[digest]int{}, toolsets: map[string]int{},
+		lines: map[digest]int{}, known: identities{}, rendered: map[digest]int{}, toolsets: map[string]int{},
 	}
 	w.encoder = plainjson.NewEncoder(&w.buffer)
 	if w.follow(past); past.whole == 0 {
@@ -87,7 +70,7 @@ func (w *Writer) follow(f *File) {
 	}
 	for id, tokens := range f.tokens {
 		if tokens > 0 {
-			w.rendered[contentOf(f.messages[id])] = id
+			w.rendered[w.contentOf(f.messages[id])] = id
 		}
 	}
 	for id, set := range f.toolsets {
@@ -142,7 +125,7 @@ func (w *Writer) Read() (*File, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for id, m := range f.messages {
-		w.known[weak.Make(m)] = id
+		w.known.set(m, id)
 	}
 	return f, nil
 }
@@ -162,8 +145,7 @@ func (w *Writer) text(s string) []int {
 	if s == "" {
 		return []int{}
 	}
-	var ids []int
-	last := 0
+	ids, last := make([]int, 0, strings.Count(s, "\n")+1), 0
 	for line := range strings.SplitSeq(s, "\n") {
 		id := w.line(line)
 		switch end := len(ids) - 1; {
@@ -216,11 +198,10 @@ func (w *Writer) store(m *llm.Message, tokens int) int {
 
 // identify returns the number of a message of a view.
 func (w *Writer) identify(m *llm.Message) int {
-	key := weak.Make(m)
-	id, ok := w.known[key]
+	id, ok := w.known.get(m)
 	if !ok {
 		id = w.store(m, 0)
-		w.known[key] = id
+		w.known.set(m, id)
 	}
 	return id
 }
@@ -230,7 +211,7 @@ func (w *Writer) intern(m *llm.Message) int {
 	if m == nil {
 		return 0
 	}
-	key := contentOf(m)
+	key := w.contentOf(m)
 	id, ok := w.rendered[key]
 	if !ok {
 		id = w.store(m, w.counter.Rendered(m))

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"ctxbench/agents"
 	"ctxbench/agents/llm"
 	"ctxbench/internal/evidence"
 	"ctxbench/results/journal"
@@ -44,51 +43,6 @@ func (h *host) inspect(p *scenarios.Probe) {
 		answer.Cause = journal.Correct
 	}
 	h.thread.Write(journal.Event{Answer: &answer})
-}
-
-// losses holds, for each piece of evidence, the last edit that took a message
-// with it out of the view. A fork's override those of its parent.
-type losses struct {
-	under *losses
-	last  map[int]journal.Loss
-}
-
-func (l *losses) of(piece int) *journal.Loss {
-	if l == nil {
-		return nil
-	}
-	if loss, ok := l.last[piece]; ok {
-		return &loss
-	}
-	return l.under.of(piece)
-}
-
-// noteLosses follows an edit. One that holds for a single request is made anew
-// for each, so what it hides was lost when it was first hidden.
-func (h *host) noteLosses(e agents.Edited) {
-	if h.piecesIn == nil {
-		h.piecesIn = map[*llm.Message][]int{}
-	}
-	for _, r := range e.Removed {
-		pieces, known := h.piecesIn[r.Message]
-		if !known {
-			if pieces = h.finder.In(r.Message); e.Once && h.thread.Branch == journal.Main { // it will be hidden again
-				h.piecesIn[r.Message] = pieces
-			}
-		}
-		for _, piece := range pieces {
-			if e.Once {
-				h.hiding = append(h.hiding, piece)
-			}
-			if e.Once && slices.Contains(h.hidden, piece) {
-				continue
-			}
-			if h.losses.last == nil {
-				h.losses.last = map[int]journal.Loss{}
-			}
-			h.losses.last[piece] = journal.Loss{Step: h.thread.Step, Branch: h.thread.Branch, Why: r.Why}
-		}
-	}
 }
 
 // trace checks a probe's evidence against its last request, and returns the

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"ctxbench/agents"
 	"ctxbench/agents/llm"
@@ -24,9 +25,9 @@ type host struct {
 	digest       digest
 	sharedDigest digest // for the keys that leave out the arm
 
-	boilerplate    *llm.Message           // the first request's system message, which holds no evidence yet
-	piecesIn       map[*llm.Message][]int // of the messages that Once edits have hidden
-	hiding, hidden []int                  // pieces of evidence that a Once edit hides from the next request, and from the last
+	boilerplate    *llm.Message // the first request's system message, which holds no evidence yet
+	scanned        scannedView  // as far as Once edits have hidden it
+	hiding, hidden []int        // pieces of evidence that a Once edit hides from the next request, and (sorted) from the last
 
 	last       agents.Call    // the agent's newest request
 	said       []*llm.Message // in a fork, the model's own replies
@@ -39,7 +40,7 @@ type host struct {
 func (h *host) fork(b journal.Branch, step int) *host {
 	return &host{
 		episode: h.episode, thread: h.thread.Fork(b, step), place: placeOf(b, h.scenario.Steps[step].Probe.ID),
-		losses: &losses{under: h.losses}, boilerplate: h.boilerplate, hidden: h.hidden, embedded: h.forkVectors(b),
+		losses: &losses{under: h.losses}, boilerplate: h.boilerplate, scanned: h.scanned, hidden: h.hidden, embedded: h.forkVectors(b),
 	}
 }
 
@@ -47,6 +48,7 @@ func (h *host) Call(ctx context.Context, c agents.Call) (llm.Reply, error) {
 	model := h.arm.Model
 	switch c.Purpose {
 	case agents.Turn, agents.Probe:
+		slices.Sort(h.hiding)
 		h.last, h.hidden, h.hiding = c, h.hiding, nil
 		h.boilerplate = cmp.Or(h.boilerplate, c.Prompt.System, &llm.Message{})
 	case llm.Embed:

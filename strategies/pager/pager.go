@@ -113,7 +113,7 @@ func (p pager) digestRoom(room, tail int) int {
 func (p pager) split(t agents.Thread, view []*llm.Message, room int) (head, tail []*llm.Message) {
 	t.View = view
 	start, used := len(view), 0
-	for _, at := range slices.Backward(views.TurnStarts(t)) {
+	for at := range views.NewestStarts(t) {
 		if slices.ContainsFunc(view[at:start], isDigest) {
 			break
 		}

@@ -2,6 +2,7 @@
 package views
 
 import (
+	"iter"
 	"slices"
 	"sort"
 
@@ -13,17 +14,41 @@ import (
 // without splitting a turn: before a person's message, and before each assistant
 // message that works on the task or the current question.
 func TurnStarts(t agents.Thread) []int {
-	starts := make([]int, 1, len(t.View)/2+2)
-	stepwise := true
-	for i, m := range t.View {
-		if m.FromPerson() {
-			stepwise = m == t.Task || m == t.Question
-		}
-		if i > 0 && (m.FromPerson() || stepwise && m.Role == llm.Assistant) {
-			starts = append(starts, i)
-		}
-	}
+	starts := slices.Collect(NewestStarts(t))
+	slices.Reverse(starts)
 	return starts
+}
+
+// NewestStarts yields TurnStarts from the last. It reads the view only as far back as the caller does.
+func NewestStarts(t agents.Thread) iter.Seq[int] {
+	view, task, question := t.View, t.Task, t.Question
+	return func(yield func(int) bool) {
+		for end := len(view); end > 0; {
+			start := end - 1
+			for start > 0 && !view[start].FromPerson() {
+				start--
+			}
+			opener := view[start]
+			stepwise := !opener.FromPerson() || opener == task || opener == question
+			for i := end - 1; stepwise && i > start; i-- {
+				if view[i].Role == llm.Assistant && !yield(i) {
+					return
+				}
+			}
+			if end = start; start > 0 && !yield(start) {
+				return
+			}
+		}
+		yield(0)
+	}
+}
+
+// LastStart returns the last of TurnStarts.
+func LastStart(t agents.Thread) (start int) {
+	for start = range NewestStarts(t) {
+		break
+	}
+	return start
 }
 
 // From returns the pinned messages before start, followed by the view from start on.
@@ -72,7 +97,7 @@ func Extend(t agents.Thread, e agents.Edit, view []*llm.Message, why string) age
 // CurrentTurn returns where the current turn starts. In a tool loop, a turn is one step.
 func CurrentTurn(t agents.Thread) int {
 	if t.Question == t.Task {
-		return slices.Max(TurnStarts(t))
+		return LastStart(t)
 	}
 	return max(0, slices.Index(t.View, t.Question))
 }
