@@ -26,6 +26,7 @@ type acm struct {
 }
 
 type acmMemo struct {
+	backoff      // delays orders and decide calls, never a live agent's own call
 	Size    int  `json:"size"`              // the request's, when the agent last had the chance to act
 	Ordered bool `json:"ordered,omitempty"` // that chance was an order to compress
 }
@@ -52,13 +53,14 @@ func (a acm) Prepare(ctx context.Context, t agents.Thread, m agents.Model) (agen
 
 	var caller *llm.Message
 	archive, _ := split(t, t.View)
-	ordered := t.Reason.Urgent() || (grown || !memo.Ordered) && a.forced(t, size, archive)
+	ready := memo.ready(len(t.Log))
+	ordered := t.Reason.Urgent() || ready && (grown || !memo.Ordered) && a.forced(t, size, archive)
 	switch {
 	case len(archive) == 0:
 		return edit, nil
 	case ordered:
 		caller = &llm.Message{Role: llm.Assistant, Calls: []llm.ToolCall{{ID: fmt.Sprint("ordered-", len(t.Log), "-", len(summaries(t.View))), Name: manageContext.Name}}}
-	case t.Scripted && grown || t.Reason == agents.BeforeProbes:
+	case t.Scripted && grown && ready || t.Reason == agents.BeforeProbes:
 		reply, _, err := m.Complete(ctx, t.Request(agents.Decide, edit))
 		if err != nil {
 			return edit, err
@@ -76,7 +78,12 @@ func (a acm) Prepare(ctx context.Context, t agents.Thread, m agents.Model) (agen
 	if slices.ContainsFunc(view[len(view)-len(caller.Calls):], func(m *llm.Message) bool { return m.Kind != llm.Observation }) {
 		edit = a.offer(t, a.edit(t, view))
 	}
-	edit.Memo = acmMemo{t.Size(edit), ordered}
+	if compressed(t, view) {
+		memo.backoff = backoff{}
+	} else if slices.ContainsFunc(caller.Calls, func(c llm.ToolCall) bool { return c.Name == manageContext.Name }) {
+		memo.backoff = memo.failed(t, retryAfter)
+	}
+	edit.Memo = acmMemo{memo.backoff, t.Size(edit), ordered}
 	return edit, nil
 }
 
@@ -97,10 +104,22 @@ func (a acm) React(ctx context.Context, t agents.Thread, m agents.Model) (agents
 	if !slices.ContainsFunc(t.View[len(t.View)-1].Calls, a.owns) {
 		return agents.Edit{}, nil
 	}
+	var memo acmMemo
+	if err := t.ReadMemo(&memo); err != nil {
+		return agents.Edit{}, err
+	}
 	view, err := a.answer(ctx, t, m, t.View)
+	if compressed(t, view) {
+		memo.backoff = backoff{}
+	}
 	edit := a.offer(t, a.edit(t, view))
-	edit.Memo = acmMemo{Size: t.Size(edit)}
+	edit.Memo = acmMemo{backoff: memo.backoff, Size: t.Size(edit)}
 	return edit, err
+}
+
+// compressed reports whether a view has a summary more than the thread's.
+func compressed(t agents.Thread, view []*llm.Message) bool {
+	return len(summaries(view)) > len(summaries(t.View))
 }
 
 func (acm) OffersTools() bool { return true }

@@ -12,7 +12,7 @@ import (
 
 const (
 	notesHeading     = "Notes on earlier messages:"
-	observeGuideline = "Write short notes, one fact a line, under the date on which each was said. Keep what the user stated or asked for, " +
+	observeGuideline = "Write prose in the third person, saying on which date each thing was said. Keep what the user stated or asked for, " +
 		"what was decided and what is unfinished, with names, dates and numbers exact."
 	reflectGuideline = "It is a log of notes. Merge repeats, drop what a later note replaces, and keep the date of each note that stays."
 )
@@ -23,6 +23,11 @@ type observe struct {
 	agents.Passive
 	condenser
 	at, reflect float64
+}
+
+type observeMemo struct {
+	condenseMemo
+	Reflection backoff `json:"reflection,omitzero"`
 }
 
 func newObserve(o *options.Set) agents.Strategy {
@@ -36,7 +41,7 @@ func newObserve(o *options.Set) agents.Strategy {
 func isNotes(m *llm.Message) bool { return m.Instruction == notesHeading }
 
 func (o observe) Prepare(ctx context.Context, t agents.Thread, m agents.Model) (edit agents.Edit, err error) {
-	var memo condenseMemo
+	var memo observeMemo
 	if err := t.ReadMemo(&memo); err != nil {
 		return edit, err
 	}
@@ -44,25 +49,41 @@ func (o observe) Prepare(ctx context.Context, t agents.Thread, m agents.Model) (
 	pinned, head := views.Partition(t.View[:last], t.Pinned)
 	log, fresh := views.Partition(head, isNotes)
 	threshold := max(views.ShareOfBudget(t, o.at), o.cap(t)+framing) // notes on less might free nothing
-	due := len(t.Log) >= memo.Wait && views.EstimateTokens(t, fresh...) > threshold
+	due := memo.allows(t) && views.EstimateTokens(t, fresh...) > threshold
 	if t.Reason == agents.BeforeProbes {
-		edit.Memo = condenseMemo{Wait: len(t.Log) + 2} // so that a probe's question triggers no further notes
+		memo.Wait = len(t.Log) + 2 // so that a probe's question triggers no further notes
+		edit.Memo = memo
 	}
 	if len(fresh) == 0 || !due && !t.Reason.Urgent() {
 		return edit, nil
 	}
 	notes, err := takeNotes(ctx, t, m, fresh, o.guideline, o.cap(t))
 	if notes == nil {
-		return agents.Edit{Memo: condenseMemo{Wait: len(t.Log) + retryAfter}}, err
+		memo.backoff = memo.failed(t, retryAfter)
+		return agents.Edit{Memo: memo}, err
 	}
-	log = append(log, notes)
-	if limit := o.cap(t) * 3 / 2; len(log) > 1 && views.EstimateTokens(t, log...) > max(views.ShareOfBudget(t, o.reflect), limit+framing) {
-		if notes, err = takeNotes(ctx, t, m, log, reflectGuideline, limit); notes != nil {
-			log = []*llm.Message{notes}
-		}
+	next := memo
+	next.backoff = backoff{}
+	log, next.Reflection, err = o.reflectOn(ctx, t, m, append(log, notes), memo.Reflection)
+	if next != memo {
+		edit.Memo = next
 	}
 	task, question := views.Partition(pinned, func(m *llm.Message) bool { return m == t.Task })
 	return views.Extend(t, edit, slices.Concat(task, log, question, t.View[last:]), "turned messages into notes"), err
+}
+
+// reflectOn condenses a log of notes if it is long, and returns the backoff for the next time.
+func (o observe) reflectOn(ctx context.Context, t agents.Thread, m agents.Model, log []*llm.Message, b backoff) ([]*llm.Message, backoff, error) {
+	limit := o.cap(t) * 3 / 2
+	long := len(log) > 1 && views.EstimateTokens(t, log...) > max(views.ShareOfBudget(t, o.reflect), limit+framing)
+	if !long || !b.ready(len(t.Log)) && !t.Reason.Urgent() {
+		return log, b, nil
+	}
+	notes, err := takeNotes(ctx, t, m, log, reflectGuideline, limit)
+	if notes == nil {
+		return log, b.failed(t, retryAfter), err
+	}
+	return []*llm.Message{notes}, backoff{}, nil
 }
 
 // takeNotes returns nil if the model's notes are unusable.

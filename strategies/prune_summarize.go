@@ -27,7 +27,7 @@ type pruneSummarize struct {
 
 // pruneMemo is the memo of prune-summarize and of archive-recall.
 type pruneMemo struct {
-	RetryAt  int `json:"retry_at,omitempty"` // the log's length from which a failed summary is tried again
+	backoff
 	Recalled int `json:"recalled,omitempty"` // the log's length at the last search
 }
 
@@ -64,9 +64,13 @@ func (p pruneSummarize) extend(ctx context.Context, t agents.Thread, m agents.Mo
 		}
 		summary, err := summaryOf(t, summarizerGuide, p.guideline, p.cap).read(ctx, t, m, old)
 		if summary == "" {
-			memo.RetryAt = len(t.Log) + p.threshold/2
+			memo.backoff = memo.failed(t, p.threshold/2)
 			edit.Memo = memo
 			return edit, err
+		}
+		if memo.Failures > 0 {
+			memo.backoff = backoff{}
+			edit.Memo = memo
 		}
 		task, question := views.Partition(pinned, views.OfKind(llm.Task))
 		message := &llm.Message{Role: llm.User, Kind: llm.Summary, Instruction: summaryHeading, Content: summary, From: old}
@@ -84,7 +88,7 @@ func (p pruneSummarize) due(t agents.Thread, view []*llm.Message, memo pruneMemo
 	if t.Reason == agents.BeforeProbes {
 		coming = 1 // the question
 	}
-	return len(counted)+coming > p.threshold && len(t.Log)+coming >= memo.RetryAt
+	return len(counted)+coming > p.threshold && memo.ready(len(t.Log)+coming)
 }
 
 // oldestHalf returns the first index from the middle on at which a cut separates no

@@ -10,10 +10,7 @@ import (
 	"ctxbench/strategies/internal/views"
 )
 
-const (
-	minSummaryCap = 192
-	retryAfter    = 6 // messages to wait after an unusable summary
-)
+const minSummaryCap = 192
 
 // A condenser keeps one running summary, for resum, acon and handoff.
 type condenser struct {
@@ -22,8 +19,14 @@ type condenser struct {
 }
 
 type condenseMemo struct {
+	backoff
 	Wait int `json:"wait,omitempty"` // until the log has this length, only urgent summaries are made
 	Seen int `json:"seen,omitempty"` // the log's length when acon last compressed observations
+}
+
+// allows reports whether a summary that is not urgent may be made now.
+func (m condenseMemo) allows(t agents.Thread) bool {
+	return len(t.Log) >= m.Wait && m.ready(len(t.Log))
 }
 
 func newCondenser(o *options.Set, guideline string) condenser {
@@ -60,7 +63,7 @@ func (c condenser) condense(ctx context.Context, t agents.Thread, m agents.Model
 	head, rest := view[:len(view)-tail], view[len(view)-tail:]
 	kept, old := views.Partition(head, func(m *llm.Message) bool { return t.Pinned(m) || slices.Contains(stay, m) })
 	_, fresh := views.Partition(old, runningSummary)
-	due = due && len(t.Log) >= memo.Wait && views.EstimateTokens(t, fresh...) > c.cap(t)+framing // a summary of less might free nothing
+	due = due && memo.allows(t) && views.EstimateTokens(t, fresh...) > c.cap(t)+framing // a summary of less might free nothing
 	if t.Reason == agents.BeforeProbes {
 		memo.Wait = len(t.Log) + 2 // so that a probe's question triggers no further summary
 		edit.Memo = memo
@@ -72,9 +75,13 @@ func (c condenser) condense(ctx context.Context, t agents.Thread, m agents.Model
 	_, record := views.Partition(head, func(m *llm.Message) bool { return m == t.Task || unanswered(m) })
 	text, err := summaryOf(t, summarizerPrompt(t, c.cap(t)), c.guideline, c.cap(t)).read(ctx, t, m, record)
 	if text == "" {
-		memo.Wait = len(t.Log) + retryAfter
+		memo.backoff = memo.failed(t, retryAfter)
 		edit.Memo = memo
 		return edit, err
+	}
+	if memo.Failures > 0 {
+		memo.backoff = backoff{}
+		edit.Memo = memo
 	}
 	summary := &llm.Message{Role: llm.User, Kind: llm.Summary, Instruction: summaryHeading, Content: text, From: old}
 	// A question whose answer is in the summary goes before it, or it would read as asked again.
