@@ -90,11 +90,11 @@ func (h *host) warnIfDiverged() {
 	once.(*sync.Once).Do(func() {
 		unused := 0
 		for other := range h.expected {
-			if other == id || id.place == "" && other.Start == id.Start { // the forks to come follow from the main thread
+			if other.Start == id.Start { // what changed this thread may change the episode's others too
 				unused += h.unusedReplies(other)
 			}
 		}
-		h.plan.Warn("the requests of %s in %s differ from those that were paid for before, so up to %d paid replies there cannot be reused, of %d in all its episodes. "+
+		h.plan.Warn("the requests of %s in %s differ from those that were paid for before, so some paid replies cannot be reused: at most %d there, and at most %d in all its episodes. "+
 			"The data, the strategy, a tool or bench has changed, or the strategy does not repeat itself", h.arm.Name.Strategy, h.scenario.Name, unused, h.paidBefore())
 	})
 }
@@ -109,7 +109,8 @@ func (s *scenarioRun) unusedReplies(id threadID) (n int) {
 }
 
 // paidBefore counts the replies to an arm's requests in the reused run, and in the episodes of this one that are not finished.
-func (h *host) paidBefore() (paid int) {
+func (h *host) paidBefore() int {
+	paid := map[string]bool{} // a reply that was reused is in both runs
 	for _, dir := range []string{h.dir, h.plan.Reuse} {
 		run, err := results.ReadRun(dir)
 		if dir == "" || err != nil {
@@ -122,12 +123,14 @@ func (h *host) paidBefore() (paid int) {
 			}
 			for id, keys := range expectedKeys(f) {
 				if id.Start == h.arm.Name.Start(id.Trial) && (dir != h.dir || !h.plan.finished(f.Episode(id.Start))) {
-					paid += len(keys)
+					for _, key := range keys {
+						paid[key] = true
+					}
 				}
 			}
 		}
 	}
-	return paid
+	return len(paid)
 }
 
 // keyLabel returns the strategy's label as reply keys have it.

@@ -152,6 +152,14 @@ func TestRenamedFilesAndANewPortAreReused(t *testing.T) {
 	bench(t, second.paidRun(file(t, "v4.yaml", renamed), "--seed=1", "--dry-run", "--reuse", dirs[0])...).want(t, 0, "88 of the 88 paid replies")
 }
 
+func TestTheWarningOnChangedQuestionsCountsAllOfThem(t *testing.T) {
+	t.Parallel()
+	s, dir, chats := newServer(t, nil), newDir(t), file(t, "chats.yaml", liveChats())
+	bench(t, s.paidRun(chats, "--only=north", "--out", dir)...).want(t, 0)
+	bench(t, s.paidRun(chats, "--only=north", "--instruction=Be brief.", "--reuse", dir, "--out", newDir(t))...).
+		want(t, 0, "at most 2 there, and at most 22 in all")
+}
+
 func TestAStrategyThatDoesNotRepeatItselfIsNamedBeforeItPaysAgain(t *testing.T) {
 	activatePython(t)
 	var failing atomic.Bool
@@ -167,7 +175,7 @@ func TestAStrategyThatDoesNotRepeatItselfIsNamedBeforeItPaysAgain(t *testing.T) 
 	dir := newDir(t)
 	bench(t, s.paidRun(file(t, "chats.yaml", liveChats()), "-s", random, "--out", dir)...).want(t, 3)
 	failing.Store(false)
-	if o := bench(t, "resume", dir).want(t, 0, "random_hint.py in north", "up to 21 paid replies there"); strings.Contains(o.stderr, "of full") {
+	if o := bench(t, "resume", dir).want(t, 0, "random_hint.py in north", "at most 21 there"); strings.Contains(o.stderr, "of full") {
 		t.Error(o.stderr)
 	}
 }
