@@ -10,11 +10,15 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/gomodule/redigo/redis"
 )
 
-// firstWait comes before a first retry, and doubles.
-const firstWait = 10 * time.Millisecond
+// How long commands are retried after their first failure, unless the URL sets max_retries.
+const (
+	retryAtStart  = 100 * time.Millisecond // until the server has answered once, since the address may be wrong
+	retryInOutage = 10 * time.Second
+)
 
 // A Command is a name and its arguments.
 type Command []any
@@ -22,9 +26,10 @@ type Command []any
 // A Client sends commands to one database. It is safe for concurrent use. It repeats
 // them after a broken connection, so each must do no more if it is run twice.
 type Client struct {
-	pool    redis.Pool
-	retries int
-	broke   atomic.Int64 // when a connection last did, in Unix nanoseconds
+	pool     redis.Pool
+	retries  *int
+	answered atomic.Bool
+	failed   atomic.Int64 // when a connection last did, in Unix nanoseconds
 }
 
 // Client returns a client, which connects when it is first used.
@@ -33,8 +38,8 @@ func (a Address) Client() *Client {
 	c.pool = redis.Pool{
 		DialContext: a.dial, MaxActive: a.connections, MaxIdle: a.connections, Wait: true, IdleTimeout: 30 * time.Minute,
 		TestOnBorrow: func(_ redis.Conn, idleSince time.Time) error {
-			if idleSince.UnixNano() <= c.broke.Load() {
-				return errors.New("it may have broken with another")
+			if idleSince.UnixNano() <= c.failed.Load() {
+				return errors.New("it may be broken, or lead to a server that is no longer the primary")
 			}
 			return nil
 		},
@@ -69,7 +74,10 @@ func (a Address) dial(ctx context.Context) (redis.Conn, error) {
 }
 
 // Close ends the connections.
-func (c *Client) Close() error { return c.pool.Close() }
+func (c *Client) Close() error {
+	c.answered.Store(false) // what fails from now on is no outage
+	return c.pool.Close()
+}
 
 // Do returns a command's reply, for functions such as redis.Strings.
 func (c *Client) Do(ctx context.Context, command ...any) (any, error) {
@@ -83,21 +91,44 @@ func (c *Client) Do(ctx context.Context, command ...any) (any, error) {
 // Pipeline sends commands together, and waits for their replies even if ctx ends. If the server refuses
 // some, their replies are redis.Errors, and the first is also the error. After any other error there are no replies.
 func (c *Client) Pipeline(ctx context.Context, commands ...Command) ([]any, error) {
-	for retry := 0; ; retry++ {
-		if err := ctx.Err(); err != nil || len(commands) == 0 {
-			return nil, err
-		}
+	waits := backoff.ExponentialBackOff{InitialInterval: 10 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.5, MaxInterval: time.Second}
+	var firstFailure time.Time
+	for retries := 0; ctx.Err() == nil && len(commands) > 0; retries++ {
 		replies, err := c.send(ctx, commands)
-		_, refused := errors.AsType[redis.Error](err)
-		if err != nil && !refused {
-			c.broke.Store(time.Now().UnixNano())
-		}
-		passing := IsReply(err, "LOADING", "READONLY", "MASTERDOWN", "TRYAGAIN", "NOREPLICAS", "ERR max number of clients")
-		if err == nil || refused && !passing || retry >= c.retries {
+		if !isTemporary(err) {
+			c.answered.Store(true)
 			return replies, err
 		}
-		time.Sleep(firstWait << min(retry, 6))
+		c.failed.Store(time.Now().UnixNano())
+		if firstFailure = cmp.Or(firstFailure, time.Now()); !c.mayRetry(retries, time.Since(firstFailure)) {
+			return replies, err
+		}
+		select {
+		case <-time.After(waits.NextBackOff()):
+		case <-ctx.Done():
+		}
 	}
+	return nil, ctx.Err()
+}
+
+func (c *Client) mayRetry(retries int, failing time.Duration) bool {
+	switch {
+	case c.retries != nil:
+		return retries < *c.retries
+	case c.answered.Load():
+		return failing < retryInOutage
+	}
+	return failing < retryAtStart
+}
+
+// isTemporary reports whether an error is a connection's, or comes from a server that is restarting, full or failing over.
+func isTemporary(err error) bool {
+	reply, refused := errors.AsType[redis.Error](err)
+	if !refused {
+		return err != nil
+	}
+	return IsReply(err, "LOADING", "READONLY", "MASTERDOWN", "TRYAGAIN", "NOREPLICAS", "ERR max number of clients") ||
+		strings.Contains(string(reply), "-READONLY ") // in a script, before Redis 7
 }
 
 func (c *Client) send(ctx context.Context, commands []Command) ([]any, error) {

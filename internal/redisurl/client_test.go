@@ -33,9 +33,9 @@ func TestAURLsOptionsReachTheServer(t *testing.T) {
 
 func TestAClientOutlivesAllItsConnections(t *testing.T) {
 	s := redistest.Start(t)
-	c := connect(t, "redis://"+s.Host)
+	c := connect(t, "redis://"+s.Host+"?max_retries=1")
 	var busy sync.WaitGroup
-	for range 8 { // more than it retries
+	for range 8 {
 		busy.Go(func() { _, _ = c.Do(t.Context(), "BLPOP", "nothing", 0.3) })
 	}
 	busy.Wait()

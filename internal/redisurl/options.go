@@ -10,7 +10,8 @@ import (
 
 // options are what a URL's query can set.
 type options struct {
-	db, retries, connections               int
+	db, connections                        int
+	retries                                *int          // nil leaves it to the time that has passed
 	dialTimeout, readTimeout, writeTimeout time.Duration // 0 is none
 	clientName                             string
 	skipVerify                             bool
@@ -19,7 +20,7 @@ type options struct {
 const optionNames = "db, client_name, max_retries, pool_size, skip_verify, dial_timeout, read_timeout and write_timeout"
 
 func defaultOptions() options {
-	return options{retries: 3, connections: 10 * runtime.GOMAXPROCS(0), dialTimeout: 5 * time.Second, readTimeout: 30 * time.Second, writeTimeout: 30 * time.Second}
+	return options{connections: 10 * runtime.GOMAXPROCS(0), dialTimeout: 5 * time.Second, readTimeout: 30 * time.Second, writeTimeout: 30 * time.Second}
 }
 
 func (o *options) read(query string) error {
@@ -37,7 +38,8 @@ func (o *options) set(name, value string) (err error) {
 	case "client_name":
 		o.clientName = value
 	case "max_retries":
-		o.retries, err = strconv.Atoi(value)
+		o.retries = new(int)
+		*o.retries, err = strconv.Atoi(value)
 	case "pool_size":
 		o.connections, err = strconv.Atoi(value)
 		o.connections = max(o.connections, 1)

@@ -96,7 +96,7 @@ func TestNothingIsSentOrForgottenWhileTheLedgerIsOutOfReach(t *testing.T) {
 	server, s := start(t)
 	link := newLink(t, server.Host)
 	model := &seller{during: func() { server.Must("acl", "setuser", "default", "-@scripting") }}
-	call := model.under(guard.NewSharedCap(0, 0, begin(t, link.host, "r", 0).Ledger()))
+	call := model.under(guard.NewSharedCap(0, 0, begin(t, link.host+"?max_retries=1", "r", 0).Ledger()))
 	must(t, call(t.Context()))
 	want(t, call(t.Context()), guard.ErrLedger)
 

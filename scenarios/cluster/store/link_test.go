@@ -9,8 +9,9 @@ import (
 
 // A link leads to a server, and can fail on the way back.
 type link struct {
-	host string
-	drop atomic.Int64 // so many replies end their connections instead
+	host   string
+	server atomic.Pointer[string] // of new connections
+	drop   atomic.Int64           // so many replies end their connections instead
 }
 
 func newLink(t *testing.T, server string) *link {
@@ -18,9 +19,10 @@ func newLink(t *testing.T, server string) *link {
 	must(t, err)
 	t.Cleanup(func() { listener.Close() })
 	l := &link{host: listener.Addr().String()}
+	l.server.Store(&server)
 	go func() {
 		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
-			go l.carry(near, server)
+			go l.carry(near, *l.server.Load())
 		}
 	}()
 	return l

@@ -100,17 +100,42 @@ func TestAClaimFencesOffTheEarlierOwner(t *testing.T) {
 	}
 }
 
-func TestAnAppendWhoseReplyIsLostIsNotDoubled(t *testing.T) {
+func TestAnAppendOutlastsAnOutageAndIsNotDoubled(t *testing.T) {
 	server, _ := start(t)
 	link := newLink(t, server.Host)
 	log := claim(t, begin(t, link.host, "r", 0), 0)
 	must(t, log.Append([]byte("a\n")))
-	link.drop.Store(1)
+	link.drop.Store(7) // the server runs it each time
 	must(t, log.Append([]byte("b\n")))
 	must(t, log.Append([]byte("c\n")))
 	if got := text(t, log); got != "a\nb\nc\n" || link.drop.Load() > 0 {
 		t.Errorf("%q, with %d replies still to drop", got, link.drop.Load())
 	}
+}
+
+func TestAnAppendFollowsAFailover(t *testing.T) {
+	old, _ := start(t)
+	link, promoted := newLink(t, old.Host), redistest.Start(t)
+	log := claim(t, begin(t, link.host, "r", 0), 0)
+	must(t, log.Append([]byte("a\n")))
+	for _, key := range old.Keys(t.Context(), "*").Val() {
+		promoted.Must("restore", key, 0, old.Must("dump", key))
+	}
+	host, port, _ := strings.Cut(promoted.Host, ":")
+	old.Must("replicaof", host, port)
+	link.server.Store(&promoted.Host)
+	must(t, log.Append([]byte("b\n")))
+	if got := text(t, log); got != "a\nb\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAServerThatHasNeverAnsweredIsNotWaitedFor(t *testing.T) {
+	server, _ := start(t)
+	link := newLink(t, server.Host)
+	link.drop.Store(7)
+	_, err := store.Open(t.Context(), "redis://"+link.host, "r", 0)
+	want(t, err, store.ErrServer)
 }
 
 func TestALostListIsNeverReadOrWrittenAsIfItWereWhole(t *testing.T) {
