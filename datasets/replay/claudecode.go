@@ -101,11 +101,11 @@ func (c *claudeReader) replyLine(reply *claudeReply, m *datafile.Mapping) {
 		c.Messages = append(c.Messages, reply.message)
 	}
 	for _, block := range m.Get("content").Items() {
-		if key, _ := block.JSON(); !slices.Contains(reply.blocks, key) {
+		if !slices.ContainsFunc(reply.blocks, block.Equal) {
 			part := &llm.Message{Role: llm.Assistant}
 			c.content(part, block)
 			c.normalizeCalls(part, m)
-			part.Content, reply.blocks = strings.TrimSpace(part.Content), append(reply.blocks, key)
+			part.Content, reply.blocks = strings.TrimSpace(part.Content), append(reply.blocks, block)
 			appendMessage(reply.message, part)
 		}
 	}

@@ -36,9 +36,9 @@ type claudeTree struct {
 // A claudeReply is one request's reply, which the log splits into a line for each block.
 type claudeReply struct {
 	call    llm.LoggedCall
-	users   int          // the tree's count at its last line
-	message *llm.Message // nil if it was abandoned
-	blocks  []string     // those in message, as JSON
+	users   int             // the tree's count at its last line
+	message *llm.Message    // nil if it was abandoned
+	blocks  []datafile.Node // those in message
 }
 
 // A claudeAgent is the main agent or a sub-agent. Old logs give sub-agents no id.

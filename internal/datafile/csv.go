@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding"
 
 	"ctxbench/internal/textfile"
@@ -80,22 +79,18 @@ func separator(path, start string) (rune, error) {
 	return append(found, ',')[0], nil
 }
 
-func csvRow(header, cells []string, line int) *yaml.Node {
-	row := &yaml.Node{Kind: yaml.MappingNode, Line: line}
+func csvRow(header, cells []string, line int) *value {
+	row := new(newValue(mappingKind, "", line))
 	for i, name := range header {
-		value := scalar(strTag, strings.Clone(cells[i]), line) // the cells of a row share their memory
+		cell := newValue(textKind, strings.Clone(cells[i]), line) // the cells of a row share their memory
 		if strings.TrimSpace(cells[i]) == "" {
-			value.Tag = nullTag
+			cell.kind = nullKind
 		}
 		if name != "" {
-			row.Content = append(row.Content, scalar(strTag, name, line), value)
+			row.content = append(row.content, newValue(textKind, name, line), cell)
 		}
 	}
 	return row
-}
-
-func scalar(tag, value string, line int) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: tag, Value: value, Line: line}
 }
 
 func csvError(path string, lastLine int, err error) error {

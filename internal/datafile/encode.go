@@ -24,12 +24,12 @@ func (n Node) encode(out *bytes.Buffer) error {
 		return n.encodeMapping(out)
 	case n.IsList():
 		return n.encodeList(out)
-	case n.n.ShortTag() == boolTag && json.Valid([]byte(strings.ToLower(n.n.Value))):
-		out.WriteString(strings.ToLower(n.n.Value))
-	case (n.n.ShortTag() == intTag || n.n.ShortTag() == floatTag) && json.Valid([]byte(n.n.Value)):
-		out.WriteString(n.n.Value)
+	case n.is(boolKind) && json.Valid([]byte(strings.ToLower(n.n.raw))):
+		out.WriteString(strings.ToLower(n.n.raw))
+	case n.is(numberKind) && json.Valid([]byte(n.n.raw)):
+		out.WriteString(n.n.raw)
 	default:
-		out.WriteString(plainjson.Text(n.n.Value))
+		out.WriteString(plainjson.Text(n.n.text()))
 	}
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
-	"go.yaml.in/yaml/v4"
 )
 
 // evalExtension is that of Inspect's logs: zip archives with a JSON file for each sample.
@@ -69,12 +68,12 @@ func (n Node) ReplaceTexts(replace func(string) string) {
 	if n.n == nil {
 		return
 	}
-	if n.is(yaml.ScalarNode) {
-		n.n.Value = replace(n.n.Value)
+	if n.n.kind < listKind {
+		n.n.raw, n.n.form = replace(n.n.text()), owned
 	}
-	for i, child := range n.n.Content {
+	for i := range n.n.content {
 		if !n.IsMapping() || i%2 == 1 {
-			Node{n: child}.ReplaceTexts(replace)
+			Node{n: &n.n.content[i]}.ReplaceTexts(replace)
 		}
 	}
 }

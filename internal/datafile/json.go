@@ -7,9 +7,9 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding"
 
 	"ctxbench/internal/textfile"
@@ -64,8 +64,8 @@ func (s *jsonStream) next(unwrap bool) (Node, error) {
 	if err != nil {
 		return Node{}, err
 	}
-	s.parser.text, s.parser.at, s.parser.line = raw, 0, s.line()-countLines(raw)
-	return Node{path: s.path, n: s.parser.value()}, nil
+	s.parser.text, s.parser.at, s.parser.line = string(raw), 0, s.line()-countLines(raw)
+	return Node{path: s.path, n: new(s.parser.value())}, nil
 }
 
 // atBracket reports whether a top-level array opens or closes next.
@@ -113,13 +113,12 @@ func (s *jsonStream) tornLine(err error) bool {
 	return countLines(bytes.TrimLeft(s.dec.UnreadBuffer(), " \t\r\n")) == 0 && errors.Is(err, io.ErrUnexpectedEOF)
 }
 
-// A jsonParser turns JSON that is known to be valid into nodes. The standard
+// A jsonParser turns JSON that is known to be valid into values. The standard
 // decoder would lose the lines and the order of keys.
 type jsonParser struct {
-	text     []byte
+	text     string
 	at, line int
-	open     []*yaml.Node // the content so far of the lists and mappings that are open
-	unquoted []byte
+	open     []value // the content so far of the lists and mappings that are open
 }
 
 // skip consumes the separators between values, and returns the next byte.
@@ -135,36 +134,39 @@ func (t *jsonParser) skip() byte {
 	}
 }
 
-func (t *jsonParser) take(n int) []byte {
+func (t *jsonParser) take(n int) string {
 	t.at += n
 	return t.text[t.at-n : t.at]
 }
 
-func (t *jsonParser) value() *yaml.Node {
+func (t *jsonParser) value() value {
 	first := t.skip()
-	n := &yaml.Node{Kind: yaml.ScalarNode, Line: t.line}
+	v := value{line: int32(t.line), form: shared}
 	switch first {
 	case '{':
-		n.Kind, n.Content = yaml.MappingNode, t.until('}')
+		v.kind, v.content = mappingKind, t.until('}')
 	case '[':
-		n.Kind, n.Content = yaml.SequenceNode, t.until(']')
+		v.kind, v.content = listKind, t.until(']')
 	case '"':
-		n.Tag, n.Value = strTag, t.quoted()
+		v.raw, v.form = t.quoted()
 	case 'n':
-		n.Tag, n.Value = nullTag, t.bare()
+		v.kind, v.raw = nullKind, t.bare()
 	case 't', 'f':
-		n.Tag, n.Value = boolTag, t.bare()
+		v.kind, v.raw = boolKind, t.bare()
 	default:
-		n.Tag, n.Value = floatTag, t.bare()
+		v.kind, v.raw = numberKind, t.bare()
 	}
-	return n
+	return v
 }
 
-func (t *jsonParser) until(closer byte) []*yaml.Node {
+func (t *jsonParser) until(closer byte) []value {
 	start := len(t.open)
 	for t.at++; t.skip() != closer; {
-		n := t.value()
-		t.open = append(t.open, n)
+		v := t.value()
+		if isKey := closer == '}' && (len(t.open)-start)%2 == 0; isKey && v.form == escaped {
+			v.raw, v.form = v.text(), owned
+		}
+		t.open = append(t.open, v)
 	}
 	content := slices.Clone(t.open[start:])
 	t.at, t.open = t.at+1, slices.Delete(t.open, start, len(t.open))
@@ -172,31 +174,30 @@ func (t *jsonParser) until(closer byte) []*yaml.Node {
 }
 
 func (t *jsonParser) bare() string {
-	if end := bytes.IndexAny(t.text[t.at:], " \t\r\n,]}"); end >= 0 {
-		return string(t.take(end))
+	if end := strings.IndexAny(t.text[t.at:], " \t\r\n,]}"); end >= 0 {
+		return t.take(end)
 	}
-	return string(t.take(len(t.text) - t.at))
+	return t.take(len(t.text) - t.at)
 }
 
-func (t *jsonParser) quoted() string {
-	length, _ := stringEnd(t.text[t.at+1:], false)
+func (t *jsonParser) quoted() (string, form) {
+	length, _ := stringEnd(t.text[t.at+1:], false, strings.IndexByte)
 	literal := t.take(length + 2)
-	if bytes.IndexByte(literal, '\\') < 0 {
-		return string(literal[1 : 1+length])
+	if strings.IndexByte(literal, '\\') >= 0 {
+		return literal, escaped
 	}
-	t.unquoted, _ = jsontext.AppendUnquote(t.unquoted[:0], literal) // half a surrogate pair becomes U+FFFD
-	return string(t.unquoted)
+	return literal[1 : 1+length], shared
 }
 
 // stringEnd returns the index of the quote that closes an open string, or else the length of text.
 // escaped tells whether the next byte follows a backslash, before and after.
-func stringEnd(text []byte, escaped bool) (end int, _ bool) {
+func stringEnd[T string | []byte](text T, escaped bool, index func(T, byte) int) (end int, _ bool) {
 	for end < len(text) {
 		if escaped {
 			end++
 		}
 		start := end
-		if i := bytes.IndexByte(text[start:], '"'); i >= 0 {
+		if i := index(text[start:], '"'); i >= 0 {
 			end += i
 		} else {
 			end = len(text)

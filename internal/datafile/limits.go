@@ -1,6 +1,9 @@
 package datafile
 
-import "io"
+import (
+	"bytes"
+	"io"
+)
 
 // The limits on a file, which docs/scenarios.md states.
 const (
@@ -42,7 +45,7 @@ func (g *jsonGuard) Read(p []byte) (int, error) {
 	for i := 0; i < n; i++ {
 		if g.quoted {
 			var length int
-			length, g.escaped = stringEnd(p[i:n], g.escaped)
+			length, g.escaped = stringEnd(p[i:n], g.escaped, bytes.IndexByte)
 			passed := min(length, MaxText-g.length)
 			g.length, g.lines, i = g.length+passed, g.lines+countLines(p[i:i+passed]), i+passed
 			if passed < length {

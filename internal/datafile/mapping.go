@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
-
 	"ctxbench/internal/suggest"
 )
 
@@ -13,7 +11,7 @@ import (
 // gives zero values in place of bad ones, so check Err after the last read.
 type Mapping struct {
 	node  Node
-	pairs []*yaml.Node   // each key, and then its value
+	pairs []value        // each key, and then its value
 	index map[string]int // of the keys in pairs, if they are too many to search
 	err   error
 }
@@ -26,8 +24,8 @@ func (n Node) Mapping(known ...string) *Mapping {
 	m := &Mapping{node: n}
 	m.add(n)
 	for i := 0; i < len(m.pairs) && len(known) > 0; i += 2 {
-		if key := m.pairs[i]; !slices.Contains(known, key.Value) {
-			m.fail(errorAt(n.path, key.Line, "%w", suggest.Unknown("key", key.Value, known)))
+		if key := m.pairs[i]; !slices.Contains(known, key.raw) {
+			m.fail(errorAt(n.path, int(key.line), "%w", suggest.Unknown("key", key.raw, known)))
 		}
 	}
 	return m
@@ -39,26 +37,28 @@ func (m *Mapping) add(n Node) {
 		m.fail(n.Errorf(`%s should have keys and values; write "key: value", with a space after the colon`, n.subject()))
 		return
 	}
-	var merge []*yaml.Node // its key and value
-	m.pairs = make([]*yaml.Node, 0, len(n.n.Content))
-	for pair := range slices.Chunk(n.n.Content, 2) {
-		key, first := pair[0], m.find(pair[0].Value)
-		if merge != nil && key.Value == merge[0].Value {
+	var merge []value // its key and value
+	for i := 0; i < len(n.n.content); i += 2 {
+		pair := n.n.content[i : i+2]
+		key, first := &pair[0], m.find(pair[0].raw)
+		if merge != nil && key.raw == merge[0].raw {
 			first = merge
 		}
 		switch {
-		case key.Kind != yaml.ScalarNode:
-			m.fail(errorAt(n.path, key.Line, "this key is not text; put quotes around text that starts with { or ["))
+		case key.kind >= listKind:
+			m.fail(errorAt(n.path, int(key.line), "this key is not text; put quotes around text that starts with { or ["))
 		case first != nil:
-			m.fail(errorAt(n.path, key.Line, "%q is given twice, first on line %d; keep one, or start a new list item with -", key.Value, first[0].Line))
-		case key.Value == "<<" && key.ShortTag() == mergeTag:
+			m.fail(errorAt(n.path, int(key.line), "%q is given twice, first on line %d; keep one, or start a new list item with -", key.raw, first[0].line))
+		case key.raw == "<<" && key.kind == mergeKind:
 			merge = pair
+		case len(m.pairs) == i: // nothing was left out, so nothing is copied
+			m.setPairs(n.n.content[: i+2 : i+2])
 		default:
-			m.put(pair)
+			m.setPairs(append(m.pairs, pair...))
 		}
 	}
 	if merge != nil {
-		m.merge(Node{n.path, merge[0].Value, merge[1]})
+		m.merge(Node{n.path, merge[0].raw, &merge[1]})
 	}
 }
 
@@ -67,32 +67,33 @@ func (m *Mapping) merge(others Node) {
 		other := n.Mapping()
 		m.fail(other.err)
 		for pair := range slices.Chunk(other.pairs, 2) {
-			if m.find(pair[0].Value) == nil {
-				m.put(pair)
+			if m.find(pair[0].raw) == nil {
+				m.setPairs(append(m.pairs, pair...))
 			}
 		}
 	}
 }
 
-func (m *Mapping) put(pair []*yaml.Node) {
-	if m.pairs = append(m.pairs, pair...); len(m.pairs) <= 2*mostSearchedKeys {
+// setPairs takes m's pairs with more at their end.
+func (m *Mapping) setPairs(pairs []value) {
+	if m.pairs = pairs; len(m.pairs) <= 2*mostSearchedKeys {
 		return
 	}
 	if m.index == nil {
 		m.index = map[string]int{}
 	}
 	for i := 2 * len(m.index); i < len(m.pairs); i += 2 {
-		m.index[m.pairs[i].Value] = i
+		m.index[m.pairs[i].raw] = i
 	}
 }
 
 // find returns a key and its value, or nil.
-func (m *Mapping) find(key string) []*yaml.Node {
+func (m *Mapping) find(key string) []value {
 	if i, ok := m.index[key]; ok {
 		return m.pairs[i : i+2]
 	}
 	for i := 0; i < len(m.pairs) && m.index == nil; i += 2 {
-		if m.pairs[i].Value == key {
+		if m.pairs[i].raw == key {
 			return m.pairs[i : i+2]
 		}
 	}
@@ -115,7 +116,7 @@ func (m *Mapping) Errorf(format string, args ...any) error { return m.node.Error
 func (m *Mapping) Keys() []string {
 	names := make([]string, len(m.pairs)/2)
 	for i := range names {
-		names[i] = m.pairs[2*i].Value
+		names[i] = m.pairs[2*i].text()
 	}
 	return names
 }
@@ -123,15 +124,15 @@ func (m *Mapping) Keys() []string {
 // Get returns a key's value. A missing key gives an absent node with m's line number.
 func (m *Mapping) Get(key string) Node {
 	if pair := m.find(key); pair != nil {
-		return Node{m.node.path, key, pair[1]}
+		return Node{m.node.path, key, &pair[1]}
 	}
-	return Node{m.node.path, key, &yaml.Node{Kind: yaml.ScalarNode, Tag: nullTag, Line: m.node.Line()}}
+	return Node{m.node.path, key, new(newValue(nullKind, "", m.node.Line()))}
 }
 
 // Has reports whether key has a value that is not blank or null.
 func (m *Mapping) Has(key string) bool {
 	pair := m.find(key)
-	return pair != nil && !Node{n: pair[1]}.Absent()
+	return pair != nil && pair[1].kind != nullKind
 }
 
 // Text returns a key's value as it was typed.
@@ -157,6 +158,10 @@ func (n Node) Find(paths ...string) string {
 	for _, path := range paths {
 		at := n
 		for key := range strings.SplitSeq(path, ".") {
+			if !at.IsMapping() {
+				at = Node{}
+				break
+			}
 			at = at.Mapping().Get(key)
 		}
 		if text, _ := at.Text(); text != "" {

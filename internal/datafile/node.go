@@ -9,21 +9,12 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-const (
-	strTag   = "!!str"
-	nullTag  = "!!null"
-	boolTag  = "!!bool"
-	intTag   = "!!int"
-	floatTag = "!!float"
-	mergeTag = "!!merge"
-)
-
 // A Node is one value in a file. An absent value reads as empty text, an empty
 // list or false.
 type Node struct {
 	path string
 	key  string // the key of this value, or of the list that it is in
-	n    *yaml.Node
+	n    *value
 }
 
 // Line returns the line on which n starts.
@@ -31,7 +22,7 @@ func (n Node) Line() int {
 	if n.n == nil {
 		return 0
 	}
-	return n.n.Line
+	return int(n.n.line)
 }
 
 // Errorf returns an error that begins with n's file and line.
@@ -40,15 +31,20 @@ func (n Node) Errorf(format string, args ...any) error {
 }
 
 // Absent reports whether n is missing, left blank or null.
-func (n Node) Absent() bool { return n.n == nil || n.is(yaml.ScalarNode) && n.n.ShortTag() == nullTag }
+func (n Node) Absent() bool { return n.n == nil || n.is(nullKind) }
 
 // IsMapping reports whether n has keys and values.
-func (n Node) IsMapping() bool { return n.is(yaml.MappingNode) }
+func (n Node) IsMapping() bool { return n.is(mappingKind) }
 
 // IsList reports whether n is a list.
-func (n Node) IsList() bool { return n.is(yaml.SequenceNode) }
+func (n Node) IsList() bool { return n.is(listKind) }
 
-func (n Node) is(kind yaml.Kind) bool { return n.n != nil && n.n.Kind == kind }
+func (n Node) is(k kind) bool { return n.n != nil && n.n.kind == k }
+
+// Equal reports whether two nodes hold the same values, in the same order.
+func (n Node) Equal(other Node) bool {
+	return n.n == other.n || n.n != nil && other.n != nil && n.n.equal(*other.n)
+}
 
 // subject names n in an error.
 func (n Node) subject() string {
@@ -68,7 +64,7 @@ func (n Node) Text() (string, error) {
 	case n.IsMapping():
 		return "", n.Errorf(`%s has keys, but should be text; put it in quotes if it holds ": " or starts with {`, n.subject())
 	}
-	return n.n.Value, nil
+	return n.n.text(), nil
 }
 
 // Items returns the items of a list. Any other value is a list of one.
@@ -79,9 +75,9 @@ func (n Node) Items() []Node {
 	if !n.IsList() {
 		return []Node{n}
 	}
-	items := make([]Node, len(n.n.Content))
-	for i, item := range n.n.Content {
-		items[i] = Node{n.path, n.key, item}
+	items := make([]Node, len(n.n.content))
+	for i := range items {
+		items[i] = Node{n.path, n.key, &n.n.content[i]}
 	}
 	return items
 }
@@ -91,8 +87,8 @@ func (n Node) Texts() ([]string, error) {
 	var texts []string
 	items := n.Items()
 	for i, item := range items {
-		if i > 0 && oneNumber(items[i-1].n, item.n) {
-			return nil, item.Errorf("%s,%s could be one value or two; put it in quotes, or a space after the comma", items[i-1].n.Value, item.n.Value)
+		if i > 0 && oneNumber(items[i-1].n.yaml, item.n.yaml) {
+			return nil, item.Errorf("%s,%s could be one value or two; put it in quotes, or a space after the comma", items[i-1].n.raw, item.n.raw)
 		}
 		if item.Absent() {
 			return nil, item.Errorf(`%s has an empty item; remove it, or write "null" in quotes if the word is meant`, n.subject())
@@ -110,7 +106,7 @@ var thousands = regexp.MustCompile(`\d\x00\d{3}(\D|$)`)
 
 // oneNumber reports whether two items of a list were typed as a number with a thousands separator.
 func oneNumber(a, b *yaml.Node) bool {
-	return a.Style == 0 && b.Style == 0 && a.Line == b.Line && b.Column == a.Column+utf8.RuneCountInString(a.Value)+1 &&
+	return a != nil && a.Style == 0 && b.Style == 0 && a.Line == b.Line && b.Column == a.Column+utf8.RuneCountInString(a.Value)+1 &&
 		thousands.MatchString(a.Value+"\x00"+b.Value)
 }
 
@@ -119,7 +115,7 @@ func (n Node) Bool() (bool, error) {
 	if n.Absent() {
 		return false, nil
 	}
-	switch strings.ToLower(n.n.Value) {
+	switch strings.ToLower(n.n.text()) {
 	case "true", "yes", "on":
 		return true, nil
 	case "false", "no", "off":
@@ -131,16 +127,16 @@ func (n Node) Bool() (bool, error) {
 // Warnings names the places in n where a comment may have been meant as text,
 // as in "see ticket #42".
 func (n Node) Warnings() []string {
-	if n.n == nil {
+	if n.n == nil || n.n.yaml == nil {
 		return nil
 	}
 	var found []string
-	comment := n.n.LineComment
-	if n.is(yaml.ScalarNode) && n.n.Style == 0 && len(comment) > 1 && !strings.ContainsAny(comment[1:2], " \t#") {
+	comment := n.n.yaml.LineComment
+	if n.n.kind < listKind && n.n.yaml.Style == 0 && len(comment) > 1 && !strings.ContainsAny(comment[1:2], " \t#") {
 		found = append(found, n.Errorf("%q was read as a comment; if it is text, put the whole value in quotes", comment).Error())
 	}
-	for _, child := range n.n.Content {
-		found = append(found, Node{path: n.path, n: child}.Warnings()...)
+	for i := range n.n.content {
+		found = append(found, Node{path: n.path, n: &n.n.content[i]}.Warnings()...)
 	}
 	return found
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
-	"go.yaml.in/yaml/v4"
 )
 
 // parquetRows yields each row as a mapping, whose line is the row's number, from 1.
@@ -28,7 +27,7 @@ func parquetRows(path string, f *os.File) iter.Seq2[Node, error] {
 				yield(Node{}, errorAt(path, number, "this row cannot be read as Parquet (%v); fetch the file again if it was cut off, or is a Git LFS pointer", err))
 				return
 			}
-			if !yield(Node{path: path, n: valueNode(row, number)}, nil) {
+			if !yield(Node{path: path, n: new(cellValue(row, number))}, nil) {
 				return
 			}
 		}
@@ -72,30 +71,30 @@ func (t *parquetTable) close() {
 	}
 }
 
-func valueNode(value any, line int) *yaml.Node {
-	switch v := value.(type) {
+func cellValue(cell any, line int) value {
+	switch v := cell.(type) {
 	case nil:
-		return scalar(nullTag, "null", line)
+		return newValue(nullKind, "null", line)
 	case string:
-		return scalar(strTag, strings.ToValidUTF8(v, "\ufffd"), line)
+		return newValue(textKind, strings.ToValidUTF8(v, "\ufffd"), line)
 	case []byte:
-		return valueNode(string(v), line)
+		return cellValue(string(v), line)
 	case bool:
-		return scalar(boolTag, fmt.Sprint(v), line)
+		return newValue(boolKind, fmt.Sprint(v), line)
 	case int32, int64, uint32, uint64, float32, float64:
-		return scalar(floatTag, fmt.Sprint(v), line)
+		return newValue(numberKind, fmt.Sprint(v), line)
 	case []any:
-		n := &yaml.Node{Kind: yaml.SequenceNode, Line: line}
+		n := newValue(listKind, "", line)
 		for _, item := range v {
-			n.Content = append(n.Content, valueNode(item, line))
+			n.content = append(n.content, cellValue(item, line))
 		}
 		return n
 	case map[string]any:
-		n := &yaml.Node{Kind: yaml.MappingNode, Line: line}
+		n := newValue(mappingKind, "", line)
 		for _, key := range slices.Sorted(maps.Keys(v)) {
-			n.Content = append(n.Content, valueNode(key, line), valueNode(v[key], line))
+			n.content = append(n.content, cellValue(key, line), cellValue(v[key], line))
 		}
 		return n
 	}
-	return valueNode(fmt.Sprint(value), line)
+	return cellValue(fmt.Sprint(cell), line)
 }

@@ -1,11 +1,9 @@
 package datafile
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
-
-	"go.yaml.in/yaml/v4"
+	"strings"
 )
 
 // ParseJSON returns a JSON value that a program sent. Errors about it give name in place of a file's.
@@ -14,24 +12,24 @@ func ParseJSON(name string, data []byte) (Node, error) {
 	if !json.Valid(data) {
 		return Node{}, json.Unmarshal(data, new(json.RawMessage))
 	}
-	tree := jsonParser{text: bytes.ToValidUTF8(data, []byte("\uFFFD")), line: 1}
-	root := tree.value()
+	tree := jsonParser{text: strings.ToValidUTF8(string(data), "\uFFFD"), line: 1}
+	root := new(tree.value())
 	dropRepeatedKeys(root)
 	return Node{path: name, n: root}, nil
 }
 
-func dropRepeatedKeys(n *yaml.Node) {
-	if n.Kind == yaml.MappingNode {
+func dropRepeatedKeys(n *value) {
+	if n.kind == mappingKind {
 		later := map[string]bool{}
-		for i := len(n.Content) - 2; i >= 0; i -= 2 {
-			key := n.Content[i].Value
+		for i := len(n.content) - 2; i >= 0; i -= 2 {
+			key := n.content[i].raw
 			if later[key] {
-				n.Content = slices.Delete(n.Content, i, i+2)
+				n.content = slices.Delete(n.content, i, i+2)
 			}
 			later[key] = true
 		}
 	}
-	for _, child := range n.Content {
-		dropRepeatedKeys(child)
+	for i := range n.content {
+		dropRepeatedKeys(&n.content[i])
 	}
 }

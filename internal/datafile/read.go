@@ -58,7 +58,7 @@ func yamlDocuments(path string, data []byte) ([]Node, error) {
 		return nil, err
 	}
 	var docs []Node
-	aliases := resolver{path: path, anchors: map[*yaml.Node]extent{}}
+	aliases := resolver{path: path, anchors: map[*yaml.Node]resolved{}}
 	for {
 		var root yaml.Node
 		if err := loader.Load(&root); errors.Is(err, io.EOF) {
@@ -66,11 +66,12 @@ func yamlDocuments(path string, data []byte) ([]Node, error) {
 		} else if err != nil {
 			return nil, yamlError(path, data, err)
 		}
-		if _, err := aliases.resolve(&root, 0); err != nil {
+		tree, err := aliases.resolve(&root, 0)
+		if err != nil {
 			return nil, err
 		}
-		for _, n := range root.Content {
-			if doc := (Node{path: path, n: n}); !doc.Absent() {
+		for _, v := range tree.content {
+			if doc := (Node{path: path, n: &v}); !doc.Absent() {
 				docs = append(docs, doc)
 			}
 		}

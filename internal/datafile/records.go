@@ -10,8 +10,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"go.yaml.in/yaml/v4"
-
 	"ctxbench/internal/textfile"
 )
 
@@ -123,13 +121,13 @@ func (n Node) Nested() (Node, error) {
 			return n, n.Errorf("%s starts with a bracket, but is not JSON; write it as JSON, with double quotes", n.subject())
 		}
 	}
-	setLine(values[0].n, n.Line())
+	setLine(values[0].n, n.n.line)
 	return Node{n.path, n.key, values[0].n}, nil
 }
 
-func setLine(n *yaml.Node, line int) {
-	n.Line = line
-	for _, child := range n.Content {
-		setLine(child, line)
+func setLine(n *value, line int32) {
+	n.line = line
+	for i := range n.content {
+		setLine(&n.content[i], line)
 	}
 }
