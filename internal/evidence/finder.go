@@ -68,10 +68,9 @@ type found struct{ exact, edited []int }
 // NewFinder returns the finder of some pieces.
 func NewFinder(pieces []Piece, script Script) *Finder {
 	f := &Finder{numbers: map[Piece]int{}, script: script, quotes: map[int]*quote{}}
-	phrases, identifiers, lines := matcher{}, matcher{}, matcher{}
+	phrases, identifiers, lines := matcher{}, exactMatcher{}, exactMatcher{anySpacing: true}
 	passages, quotes := passageMatcher{}, quoteMatcher{}
 	var short []passage
-	var names substrings
 	for _, p := range pieces {
 		p = script.resolve(p)
 		if _, known := f.numbers[p]; known {
@@ -87,8 +86,7 @@ func NewFinder(pieces []Piece, script Script) *Finder {
 				short = append(short, passage{lines: lines, piece: n})
 			}
 		case p.Check > 0:
-			identifiers.add(p.Text, n, p.Text)
-			names.add(p.Text)
+			identifiers.add(p.Text, n)
 		case p.Quote:
 			f.quotes[n] = newQuote(p, n)
 			quotes.add(f.quotes[n])
@@ -100,33 +98,19 @@ func NewFinder(pieces []Piece, script Script) *Finder {
 	if len(short) > 0 {
 		passages.addInContext(short, script)
 	}
-	if len(identifiers) > 0 {
-		for line, step := range script.linesWith(&names) {
-			for _, n := range identifiers.in(line) {
-				if step < f.pieces[n].Check {
-					lines.add(line, n, unspaced(line))
-				}
-			}
-		}
+	if len(identifiers.phrases) > 0 {
+		f.addLines(&lines, &identifiers)
 	}
 	f.read = memo.Local(64<<20, func(s string) (in found) {
-		buffer := wordBuffers.Get().(*[]string)
-		words := (*buffer)[:0]
 		if len(phrases) > 0 {
-			words = text.AppendWords(words, s)
-			in.exact = phrases.inWords(s, words)
-			in.edited = quotes.in(words, in.exact)
+			buffer := wordBuffers.Get().(*[]string)
+			*buffer = text.AppendWords((*buffer)[:0], s)
+			in.exact = phrases.inWords(s, *buffer)
+			in.edited = quotes.in(*buffer, in.exact)
+			wordBuffers.Put(buffer)
 		}
 		decoded := Unescape(s)
-		if len(lines) > 0 {
-			if len(words) == 0 || decoded != s {
-				words = text.AppendWords(words[:0], decoded)
-			}
-			in.exact = append(in.exact, lines.inWords(unspaced(decoded), words)...)
-		}
-		in.exact = append(in.exact, passages.in(decoded)...)
-		*buffer = words
-		wordBuffers.Put(buffer)
+		in.exact = slices.Concat(in.exact, lines.in(decoded), passages.in(decoded))
 		return in
 	})
 	if len(f.quotes) > 0 {
@@ -136,8 +120,6 @@ func NewFinder(pieces []Piece, script Script) *Finder {
 }
 
 var wordBuffers = sync.Pool{New: func() any { return new([]string) }}
-
-func unspaced(s string) string { return strings.ReplaceAll(s, " ", "") }
 
 // readScript notes who said each quote, and which quotes have a near duplicate.
 func (f *Finder) readScript() {
@@ -186,20 +168,21 @@ func (s Script) texts() iter.Seq2[int, string] {
 	}
 }
 
-// linesWith returns each distinct line that may have one of some names, with the first step that has it.
-func (s Script) linesWith(names *substrings) map[string]int {
-	first := map[string]int{}
-	for step, text := range s.texts() {
+// addLines adds each distinct line of the script that has an identifier before its check.
+func (f *Finder) addLines(lines, identifiers *exactMatcher) {
+	seen := map[string]bool{}
+	for step, text := range f.script.texts() {
 		for line := range strings.Lines(text) {
-			if line = strings.TrimSpace(line); !names.mayBeIn(line) {
+			if line = strings.TrimSpace(line); seen[line] {
 				continue
 			}
-			if _, seen := first[line]; !seen {
-				first[line] = step
+			for _, n := range identifiers.in(line) {
+				if seen[line] = true; step < f.pieces[n].Check {
+					lines.add(line, n)
+				}
 			}
 		}
 	}
-	return first
 }
 
 // FollowMasking keeps the finder's answers as they were, after credentials were masked in its pieces and in messages.

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A Line is a line of text, without its indentation and without the file name and number that a tool put before it.
@@ -52,7 +54,7 @@ func cutNumber(s string) (_ Line, numbered bool) {
 			}
 		}
 	}
-	if word, _, _ := strings.Cut(s, " "); strings.ContainsAny(word, ":-") && strings.ContainsAny(word, "123456789") {
+	if word, _, _ := strings.Cut(s, " "); strings.Contains(word, ".") && strings.ContainsAny(word, ":-") && strings.ContainsAny(word, "123456789") {
 		if m := grepPrefix.FindStringSubmatch(word); m != nil {
 			number, _ := strconv.Atoi(m[2] + m[3])
 			return Line{File: m[1], Number: number, Text: strings.TrimSpace(s[len(m[0]):])}, true
@@ -75,11 +77,11 @@ func Unescape(s string) string {
 	if !strings.Contains(s, `\`) || !jsonStart.MatchString(s) {
 		return s
 	}
-	var out strings.Builder
+	out := make([]byte, 0, len(s))
 	for {
 		before, rest, found := strings.Cut(s, `"`)
-		if out.WriteString(before); !found {
-			return out.String()
+		if out = append(out, before...); !found {
+			return string(out)
 		}
 		end := 0
 		for ; end < len(rest) && rest[end] != '"' && rest[end] != '\n'; end++ {
@@ -88,14 +90,20 @@ func Unescape(s string) string {
 			}
 		}
 		end = min(end, len(rest))
-		var decoded string
-		if strings.Contains(rest[:end], `\`) && json.Unmarshal([]byte(`"`+rest[:end]+`"`), &decoded) == nil {
-			out.WriteString("\n" + decoded + "\n")
-		} else {
-			out.WriteString(`"` + rest[:end] + `"`)
-		}
+		out = appendUnescaped(out, `"`+rest[:end]+`"`)
 		s = strings.TrimPrefix(rest[end:], `"`)
 	}
 }
 
 var jsonStart = regexp.MustCompile(`^\s*([\[{][\s\[{]*)?"`)
+
+// appendUnescaped appends a string of JSON on lines of its own if it has an escape and is valid, and otherwise as it is.
+func appendUnescaped(out []byte, literal string) []byte {
+	if strings.Contains(literal, `\`) {
+		// Half a surrogate pair is an error too, and becomes U+FFFD.
+		if decoded, err := jsontext.AppendUnquote(append(out, '\n'), literal); err == nil || json.Valid([]byte(literal)) {
+			return append(decoded, '\n')
+		}
+	}
+	return append(out, literal...)
+}

@@ -29,15 +29,7 @@ func (m matcher) add(s string, piece int, exact string) {
 	m[first][second] = append(m[first][second], phrase{words, piece, exact})
 }
 
-// in returns the pieces whose phrases s holds, in ascending order.
-func (m matcher) in(s string) []int {
-	if len(m) == 0 {
-		return nil
-	}
-	return m.inWords(s, text.AppendWords(make([]string, 0, 32), s)) // a line's words stay on the stack
-}
-
-// inWords is in, for a text that is already split into words. Exact forms are looked for in s.
+// inWords returns the pieces whose phrases the words hold, in ascending order. Exact forms are looked for in s.
 func (m matcher) inWords(s string, words []string) []int {
 	var held []int
 	for i := range words {
@@ -67,4 +59,61 @@ func keyAt(words []string, i int) string {
 		return words[i][:size]
 	}
 	return words[i]
+}
+
+// An exactMatcher is a matcher of single lines that a text must also have letter for letter.
+type exactMatcher struct {
+	anySpacing bool
+	phrases    matcher
+	forms      substrings
+}
+
+func (m *exactMatcher) form(s string) string {
+	if !m.anySpacing {
+		return s
+	}
+	kept, n := make([]byte, len(s)), 0
+	for i := range len(s) {
+		if kept[n] = s[i]; s[i] != ' ' {
+			n++
+		}
+	}
+	return string(kept[:n])
+}
+
+func (m *exactMatcher) add(s string, piece int) {
+	if m.phrases == nil {
+		m.phrases = matcher{}
+	}
+	if exact := m.form(s); exact != "" {
+		m.phrases.add(s, piece, exact)
+		m.forms.add(exact, piece)
+	}
+}
+
+// in returns the pieces whose phrases s holds, in ascending order. It splits into words only the lines
+// that have an exact form, unless that leaves a piece in doubt.
+func (m *exactMatcher) in(s string) []int {
+	if len(m.phrases) == 0 {
+		return nil
+	}
+	var held, possible []int
+	whole := m.form(s)
+	rest := whole
+	for line := range strings.SplitSeq(s, "\n") {
+		form, after, _ := strings.Cut(rest, "\n")
+		before := len(possible)
+		if possible, rest = m.forms.appendIn(possible, form), after; len(possible) > before {
+			held = append(held, m.phrases.inWords(form, text.Words(line))...)
+		}
+	}
+	if held = sortedSet(held); len(held) < len(sortedSet(possible)) && strings.Contains(s, "\n") {
+		return m.phrases.inWords(whole, text.Words(s))
+	}
+	return held
+}
+
+func sortedSet(pieces []int) []int {
+	slices.Sort(pieces)
+	return slices.Compact(pieces)
 }

@@ -1,11 +1,6 @@
 package evidence
 
-import (
-	"slices"
-	"strings"
-
-	"ctxbench/internal/memo"
-)
+import "strings"
 
 // minPassage is the fewest lines that show where some text stands. A shorter passage needs its neighbours.
 const minPassage = 3
@@ -69,25 +64,23 @@ func (m passageMatcher) in(s string) []int {
 	}
 	var held []int
 	m.each(Lines(s), func(p passage, _ int) { held = append(held, p.piece) })
-	slices.Sort(held)
-	return slices.Compact(held)
+	return sortedSet(held)
 }
 
 // addInContext adds short passages, each once for every context in which the script has it.
 // One that is a single line with no number may be part of a longer line.
 func (m passageMatcher) addInContext(short []passage, script Script) {
-	whole, parts, texts := passageMatcher{}, matcher{}, new(substrings)
+	whole, parts := passageMatcher{}, exactMatcher{}
 	for _, p := range short {
 		if whole.add(p); len(p.lines) == 1 && p.lines[0].Number == 0 {
-			parts.add(p.lines[0].Text, p.piece, p.lines[0].Text)
-			texts.add(p.lines[0].Text)
+			parts.add(p.lines[0].Text, p.piece)
 		}
 	}
 	type context struct {
 		piece int
 		lines [minPassage]Line
 	}
-	added, partsIn := map[context]bool{}, memo.Local(64<<20, parts.in)
+	added := map[context]bool{}
 	for _, s := range script.texts() {
 		lines := Lines(s)
 		found := func(p passage, start int) {
@@ -104,10 +97,7 @@ func (m passageMatcher) addInContext(short []passage, script Script) {
 		}
 		whole.each(lines, found)
 		for i, line := range lines {
-			if !texts.mayBeIn(line.Text) {
-				continue
-			}
-			for _, piece := range partsIn(line.Text) {
+			for _, piece := range parts.in(line.Text) {
 				found(passage{piece: piece}, i)
 			}
 		}

@@ -1,45 +1,65 @@
 package evidence
 
 import (
-	"slices"
+	"math/bits"
 	"strings"
 )
 
-// substrings tells whether a text has any of many strings, letter for letter. That is much faster than
-// splitting it into words, and rules out most lines of a script. The zero value is empty.
-type substrings struct {
-	short   []string            // those of less than headBytes
-	byHead  map[string][]string // the others
-	hasHead [1 << 12]bool       // by the hash of a head
+// substrings finds which of many strings a text has, letter for letter. That is much faster than splitting it into words.
+// Each string is listed under an anchor, which is 1, 2, 4 or 8 of its bytes. The zero value is empty.
+type substrings [4]*anchors
+
+// anchors are those of one width.
+type anchors struct {
+	width int
+	at    map[uint64][]substring
+	has   [1 << 15]bool // by anchorHash
 }
 
-const headBytes = 4
-
-func headHash(s string) uint32 {
-	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24) * 0x9e3779b1 >> 20 // Fibonacci hashing
+type substring struct {
+	text  string
+	end   int // of its anchor
+	piece int
 }
 
-func (x *substrings) add(s string) {
-	if len(s) < headBytes {
-		x.short = append(x.short, s)
-		return
+func anchorHash(anchor uint64) uint64 { return anchor * 0x9e3779b97f4a7c15 >> 49 } // Fibonacci hashing
+
+// mask keeps the last bytes that were shifted into an anchor.
+func (a *anchors) mask() uint64 { return 1<<(8*a.width) - 1 }
+
+// add lists s, which is not empty, under its least used anchor, since paths and lines often begin alike.
+func (x *substrings) add(s string, piece int) {
+	n := min(len(x), bits.Len(uint(len(s)))) - 1
+	if x[n] == nil {
+		x[n] = &anchors{width: 1 << n, at: map[uint64][]substring{}}
 	}
-	if x.byHead == nil {
-		x.byHead = map[string][]string{}
+	a, end := x[n], 0
+	var anchor, best uint64
+	for i := 0; i < len(s) && (end == 0 || len(a.at[best]) > 0); i++ {
+		if anchor = (anchor<<8 | uint64(s[i])) & a.mask(); i+1 >= a.width && (end == 0 || len(a.at[anchor]) < len(a.at[best])) {
+			best, end = anchor, i+1
+		}
 	}
-	x.byHead[s[:headBytes]], x.hasHead[headHash(s)] = append(x.byHead[s[:headBytes]], s), true
+	a.at[best], a.has[anchorHash(best)] = append(a.at[best], substring{s, end, piece}), true
 }
 
-// mayBeIn is true if s has one of the strings. It is also true if s has a head that too many share to compare them all.
-func (x *substrings) mayBeIn(s string) bool {
-	const mostCompared = 64
-	for rest := s; len(rest) >= headBytes; rest = rest[1:] {
-		if !x.hasHead[headHash(rest)] {
+// appendIn appends a piece for each place where s has its string.
+func (x *substrings) appendIn(pieces []int, s string) []int {
+	for _, a := range x {
+		if a == nil {
 			continue
 		}
-		if all := x.byHead[rest[:headBytes]]; len(all) > mostCompared || slices.ContainsFunc(all, func(part string) bool { return strings.HasPrefix(rest, part) }) {
-			return true
+		shifted, mask := uint64(0), a.mask()
+		for i := range len(s) {
+			if shifted = shifted<<8 | uint64(s[i]); !a.has[anchorHash(shifted&mask)] {
+				continue
+			}
+			for _, sub := range a.at[shifted&mask] {
+				if start := i + 1 - sub.end; start >= 0 && strings.HasPrefix(s[start:], sub.text) {
+					pieces = append(pieces, sub.piece)
+				}
+			}
 		}
 	}
-	return slices.ContainsFunc(x.short, func(part string) bool { return strings.Contains(s, part) })
+	return pieces
 }
