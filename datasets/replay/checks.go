@@ -22,24 +22,25 @@ func withChecks(s *scenarios.Scenario) []scenarios.Step {
 	var steps []scenarios.Step
 	for i, step := range s.Steps {
 		var checks []*scenarios.Probe
+		var a *action
 		switch {
 		case step.Action == scenarios.Restart:
 			past = newHistory(s)
 		case isReply(step.Messages[0]) && isAction(step):
-			reply := step.Messages[0]
-			ids := identifiersUsed(reply)
-			checks = slices.Concat(past.editChecks(reply), past.reuseChecks(reply, ids), past.detailChecks(ids))
+			a = actionOf(step.Messages[0])
+			ids := identifiersUsed(a)
+			checks = slices.Concat(past.editChecks(a), past.reuseChecks(a.Message, ids), past.detailChecks(ids))
 		}
 		steps = append(steps, step)
 		for _, check := range append(checks, instructions[i]...) {
 			check.ID = strconv.Itoa(len(steps) - i - 1) // the number of checks so far
 			steps = append(steps, scenarios.Step{Action: scenarios.Inspect, Probe: check})
 		}
-		var reply *llm.Message
 		for _, m := range step.Messages {
-			if past.addMessage(m, reply); isReply(m) {
-				reply = m
+			if isReply(m) && (a == nil || a.Message != m) {
+				a = actionOf(m)
 			}
+			past.addMessage(m, a)
 		}
 	}
 	return steps

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"ctxbench/agents/llm"
 )
 
 // An edit is what an action says about the files that it changes.
@@ -20,12 +18,12 @@ type edit struct {
 
 // The names of edit tools' arguments, in lower case and without separators.
 var (
-	oldKey  = regexp.MustCompile(`^(old|search|find|original|target|before)(str|string|text|content|code|lines|source|block|snippet)?$`)
-	newKey  = regexp.MustCompile(`^(new|replace|replacement|updated|after|insert|file)?(str|string|text|content|contents|code|source|block|snippet|with)$|^(new|newlines|replace|replacement|after)$`)
-	lineKey = regexp.MustCompile(`^(insert|start|end|first|last|from|to)?line(number|no|start|end)?$|^(start|end)$`)
-	fileKey = regexp.MustCompile(`(path|file|filename)$`)
+	oldKey  = wordPattern(`^(old|search|find|original|target|before)(str|string|text|content|code|lines|source|block|snippet)?$`)
+	newKey  = wordPattern(`^(new|replace|replacement|updated|after|insert|file)?(str|string|text|content|contents|code|source|block|snippet|with)$|^(new|newlines|replace|replacement|after)$`)
+	lineKey = wordPattern(`^(insert|start|end|first|last|from|to)?line(number|no|start|end)?$|^(start|end)$`)
+	fileKey = wordPattern(`(path|file|filename)$`)
 	// commandKey holds text that is run or applied.
-	commandKey = regexp.MustCompile(`^(commands?|cmd|script|code|input|patch|patchtext|diff|keystrokes|chars|args|argv)$`)
+	commandKey = wordPattern(`^(commands?|cmd|script|code|input|patch|patchtext|diff|keystrokes|chars|args|argv)$`)
 )
 
 var noSeparators = strings.NewReplacer("_", "", "-", "")
@@ -38,15 +36,15 @@ var (
 	hunkStart   = regexp.MustCompile(`(?m)^(@@( |$)|\*\*\* Update File:)`)
 )
 
-// editOf returns the edit in a reply's action, which is empty if it changes no file.
-func editOf(reply *llm.Message) edit {
+// editOf returns the edit in an action, which is empty if it changes no file.
+func editOf(a *action) edit {
 	var e edit
-	for _, call := range reply.Calls {
-		e.addArguments(arguments(call))
+	for _, arguments := range a.arguments {
+		e.addArguments(arguments)
 	}
-	if len(reply.Calls) == 0 && !e.addReplacements(reply.Content) {
-		for _, action := range writtenAction(reply.Content) {
-			e.addCommand(action)
+	if len(a.Calls) == 0 && !e.addReplacements(a.Content) {
+		for _, command := range writtenAction(a.Content) {
+			e.addCommand(command)
 		}
 	}
 	return e
@@ -74,19 +72,19 @@ func (e *edit) addObject(object map[string]any) {
 		key := strings.ToLower(noSeparators.Replace(name))
 		switch v := object[name].(type) {
 		case json.Number:
-			if n, err := strconv.Atoi(v.String()); err == nil && n > 0 && lineKey.MatchString(key) {
+			if n, err := strconv.Atoi(v.String()); err == nil && n > 0 && lineKey(key) {
 				numbers = append(numbers, n)
 			}
 		case string:
 			switch {
-			case oldKey.MatchString(key):
+			case oldKey(key):
 				found.old = append(found.old, v)
-			case newKey.MatchString(key):
+			case newKey(key):
 				found.written = append(found.written, v)
-			case fileKey.MatchString(key):
+			case fileKey(key):
 				file = v
 			}
-			if commandKey.MatchString(key) {
+			if commandKey(key) {
 				e.addCommand(v)
 			}
 		default:

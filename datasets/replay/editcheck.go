@@ -2,11 +2,11 @@ package replay
 
 import (
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
 
-	"ctxbench/agents/llm"
 	"ctxbench/internal/evidence"
 	"ctxbench/internal/secret"
 	"ctxbench/internal/text"
@@ -23,8 +23,8 @@ const (
 var boilerplate = regexp.MustCompile(`^(import |from \S+ import |#include|#!|use |using |package |if __name__|<!DOCTYPE|<meta )`)
 
 // editChecks returns one check if a reply edits, and its edit rests on text from before the last step.
-func (h *history) editChecks(reply *llm.Message) []*scenarios.Probe {
-	e := editOf(reply)
+func (h *history) editChecks(a *action) []*scenarios.Probe {
+	e := editOf(a)
 	var passages [][]evidence.Line
 	for _, old := range e.old {
 		passages = append(passages, h.passages(old, false)...)
@@ -59,15 +59,16 @@ func (h *history) editChecks(reply *llm.Message) []*scenarios.Probe {
 // from any source. New text is a copy only if it repeats two long lines of an observation.
 func (h *history) passages(s string, isNew bool) [][]evidence.Line {
 	t := trace{lines: evidence.Lines(s), isNew: isNew}
-	t.sources = make([][]*entry, len(t.lines))
+	t.sources, t.first = make([]iter.Seq[*entry], len(t.lines)), make([]*entry, len(t.lines))
 	for i, line := range t.lines {
 		if t.distinctive(i) {
 			t.sources[i] = h.withText(line.Text)
+			t.first[i] = earliest(t.sources[i])
 		}
 	}
 	var passages [][]evidence.Line
 	for i := 0; i < len(t.lines); i++ {
-		if len(t.sources[i]) == 0 || isNew && t.sources[i][0].source != observed {
+		if t.first[i] == nil || isNew && t.first[i].source != observed {
 			continue
 		}
 		run := t.longestRun(i)
@@ -91,7 +92,8 @@ func (h *history) passages(s string, isNew bool) [][]evidence.Line {
 // A trace is the lines of an edit's text, and for each distinctive one the older entries that have it.
 type trace struct {
 	lines   []evidence.Line
-	sources [][]*entry
+	sources []iter.Seq[*entry]
+	first   []*entry // of each line's sources, or nil
 	isNew   bool
 }
 
@@ -105,7 +107,7 @@ func (t trace) distinctive(i int) bool {
 // longestRun returns the most consecutive lines of one source that the text repeats, from its line i on.
 // A run stops at a line that the last step has.
 func (t trace) longestRun(i int) (longest []evidence.Line) {
-	for _, e := range slices.Backward(t.sources[i]) {
+	for _, e := range slices.Backward(slices.Collect(t.sources[i])) {
 		lines := e.lines()
 		for start := 0; start < len(lines) && i+len(longest) < len(t.lines); start++ {
 			n := 0
@@ -121,16 +123,16 @@ func (t trace) longestRun(i int) (longest []evidence.Line) {
 }
 
 func (t trace) repeats(i int, source string) bool {
-	if i >= len(t.lines) || t.distinctive(i) && len(t.sources[i]) == 0 {
+	if i >= len(t.lines) || t.distinctive(i) && t.first[i] == nil {
 		return false
 	}
 	atEnd := i == 0 || i == len(t.lines)-1
 	return source == t.lines[i].Text || atEnd && !t.isNew && strings.Contains(source, t.lines[i].Text)
 }
 
-// withText returns the older entries that have s, which may begin and end inside a word.
-func (h *history) withText(s string) []*entry {
-	words := strings.FieldsFunc(s, endsWord)
+// withText yields the older entries that have s, which may begin and end inside a word.
+func (h *history) withText(s string) iter.Seq[*entry] {
+	words := slices.Collect(wordsOf(s))
 	for _, end := range []int{len(words) - 1, 0} {
 		if len(words) > 1 && h.positions(words[end]) == nil {
 			words = slices.Delete(words, end, end+1)

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -59,8 +60,8 @@ func newHistory(s *scenarios.Scenario) *history {
 	return h
 }
 
-// addMessage adds a message. If it is an observation, reply is the one that it answers, or nil.
-func (h *history) addMessage(m, reply *llm.Message) {
+// addMessage adds a message. If it is an observation, a is the action that it answers, or nil.
+func (h *history) addMessage(m *llm.Message, a *action) {
 	from := written
 	switch {
 	case isReply(m):
@@ -79,8 +80,8 @@ func (h *history) addMessage(m, reply *llm.Message) {
 			h.add(part.Text, from)
 		}
 	}
-	if h.add(m.Content, from); from == observed && reply != nil {
-		h.addListing(reply, m.CallID)
+	if h.add(m.Content, from); from == observed && a != nil {
+		h.addListing(a, m.CallID)
 	}
 	for _, call := range m.Calls {
 		h.add(call.Arguments, written)
@@ -91,7 +92,7 @@ func (h *history) add(s string, from source) {
 	position := len(h.entries)
 	e := &entry{raw: s, text: evidence.Unescape(s), source: from, turn: h.turn}
 	h.entries = append(h.entries, e)
-	for word := range strings.FieldsFuncSeq(e.text, endsWord) {
+	for word := range wordsOf(e.text) {
 		if positions := h.words[word]; positions == nil {
 			h.words[word] = &[]int{position}
 		} else if (*positions)[len(*positions)-1] != position {
@@ -119,26 +120,33 @@ func (h *history) candidates(words []string) []int {
 	return rarest
 }
 
-// older returns the first and the latest entries that have some text, in order. It returns none if the last step has
-// the text, or if every request does.
-func (h *history) older(candidates []int, has func(string) bool) []*entry {
+// older yields, of the first and the latest candidates, those that have some text, in order. It yields none if the
+// last step has the text, or if every request does. Most callers need only the first, so the others are not searched.
+func (h *history) older(candidates []int, has func(string) bool) iter.Seq[*entry] {
 	split, _ := slices.BinarySearch(candidates, h.lastStep)
-	if slices.ContainsFunc(candidates[split:], func(i int) bool { return has(h.entries[i].text) }) {
-		return nil
+	before := candidates[:split]
+	if split > maxCandidates {
+		before = slices.Concat(before[:maxCandidates/2], before[split-maxCandidates/2:])
 	}
-	if candidates = candidates[:split]; split > maxCandidates {
-		candidates = slices.Concat(candidates[:maxCandidates/2], candidates[split-maxCandidates/2:])
+	if slices.ContainsFunc(candidates[split:], func(i int) bool { return has(h.entries[i].text) }) ||
+		slices.ContainsFunc(before, func(i int) bool { return h.entries[i].source == given && has(h.entries[i].text) }) {
+		before = nil
 	}
-	var found []*entry
-	for _, i := range candidates {
-		if e := h.entries[i]; has(e.text) {
-			if e.source == given {
-				return nil
+	return func(yield func(*entry) bool) {
+		for _, i := range before {
+			if e := h.entries[i]; has(e.text) && !yield(e) {
+				return
 			}
-			found = append(found, e)
 		}
 	}
-	return found
+}
+
+// earliest returns the first of some entries, or nil.
+func earliest(entries iter.Seq[*entry]) *entry {
+	for e := range entries {
+		return e
+	}
+	return nil
 }
 
 // holds reports whether s has id, letter for letter and as whole words. Words

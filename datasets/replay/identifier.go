@@ -1,9 +1,7 @@
 package replay
 
 import (
-	"encoding/json"
 	"iter"
-	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -11,7 +9,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"ctxbench/agents/llm"
 	"ctxbench/internal/memo"
 )
 
@@ -26,19 +23,24 @@ const (
 const joiners = "./-@"
 
 var (
-	camelCase = regexp.MustCompile(`\p{Ll}\p{Lu}|\p{Lu}\p{Lu}\p{Ll}{2}`)
+	camelCase = wordPattern(`\p{Ll}\p{Lu}|\p{Lu}\p{Lu}\p{Ll}{2}`)
 	// ordinary words with a number, such as python3, utf-8 and 250ms, are known without being seen.
-	ordinary = regexp.MustCompile(`^(\p{L}\p{Ll}+-?\d{1,3}|[\d.,-]+\p{Ll}{1,3})$`)
+	ordinary = wordPattern(`^(\p{L}\p{Ll}+-?\d{1,3}|[\d.,-]+\p{Ll}{1,3})$`)
 	// incidental is a colour, a comment or a printed label, none of which has to be right.
 	incidental = regexp.MustCompile(`(?m)#[[:xdigit:]]{6}\b|(^|\s)(#|//) .*|\b(print|console\.log)\(f?"[^"{]*`)
 	// imports name a library's public interface.
 	imports = regexp.MustCompile(`(?m)^[ \t]*(import|from \S+ import) .*`)
 	// code is an id such as HAT136, a1b2c3d or card_7815826, and not a name such as float64 or test_v2.
-	code      = regexp.MustCompile(`^[^./]*(\d{3}|\d\pL+\d)[^./]*$|^[A-Z\d-]+$|^\w+-\w+\.\d+$`)
-	extension = regexp.MustCompile(`^\.(py[ix]?|ipynb|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|scala|php|cs|[ch](pp|c)?|exs?|heex|erl|hs|lua|dart|zig|vue|svelte|sh|sql|s?css|html?|xml|jsonl?|ya?ml|toml|ini|cfg|conf|mdx?|rst|tex|txt|csv|tf|proto)$`)
+	code      = wordPattern(`^[^./]*(\d{3}|\d\pL+\d)[^./]*$|^[A-Z\d-]+$|^\w+-\w+\.\d+$`)
+	extension = wordPattern(`^\.(py[ix]?|ipynb|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|scala|php|cs|[ch](pp|c)?|exs?|heex|erl|hs|lua|dart|zig|vue|svelte|sh|sql|s?css|html?|xml|jsonl?|ya?ml|toml|ini|cfg|conf|mdx?|rst|tex|txt|csv|tf|proto)$`)
 	// bareCode is an id of capitals alone, or of digits alone.
-	bareCode = regexp.MustCompile(`^(\p{Lu}+|\d+)$`)
+	bareCode = wordPattern(`^(\p{Lu}+|\d+)$`)
 )
+
+// wordPattern returns the test of a pattern for short texts, which recur.
+func wordPattern(pattern string) func(string) bool {
+	return memo.Func(1<<20, regexp.MustCompile(pattern).MatchString)
+}
 
 // endsWord reports whether r ends a word. Scripts that join a word to the
 // next without a space, as Chinese and Korean do, stay out of identifiers.
@@ -49,18 +51,18 @@ func endsWord(r rune) bool {
 	return !unicode.In(r, unicode.Latin, unicode.Greek, unicode.Cyrillic)
 }
 
-// identifiersUsed returns the identifiers in a reply's action, and for each whether it is a symbol in code.
+// identifiersUsed returns the identifiers in an action, and for each whether it is a symbol in code.
 // The others are paths, ids and whole arguments.
-func identifiersUsed(m *llm.Message) map[string]bool {
+func identifiersUsed(a *action) map[string]bool {
 	ids := map[string]bool{}
-	texts := actionOf(m, "")
+	texts := a.texts("")
 	for _, s := range texts {
 		addIdentifiers(ids, s)
 	}
 	for _, value := range texts {
-		if n := utf8.RuneCountInString(value); len(m.Calls) > 0 && n >= shortestCode && n <= longest {
+		if n := utf8.RuneCountInString(value); len(a.Calls) > 0 && n >= shortestCode && n <= longest {
 			// Only as a whole argument can a bare code be told from a word or an amount.
-			if bareCode.MatchString(value) || isIdentifier(value) && !strings.ContainsFunc(value, endsToken) {
+			if bareCode(value) || isIdentifier(value) && !strings.ContainsFunc(value, endsToken) {
 				ids[strings.Trim(value, joiners)] = false
 			}
 		}
@@ -81,7 +83,7 @@ func addIdentifiers(ids map[string]bool, s string) {
 		case isFile(token) || strings.Count(token, "/") > 1 || strings.Contains(token, "@") || isCode(token):
 			ids[token] = false
 		default:
-			for name := range strings.FieldsFuncSeq(token, endsWord) {
+			for name := range wordsOf(token) {
 				if isIdentifier(name) && used(name) {
 					ids[name] = true
 				}
@@ -110,15 +112,50 @@ func containsAny(s string, parts ...string) bool {
 }
 
 func isCode(token string) bool {
-	return (strings.ContainsFunc(token, unicode.IsDigit) || !strings.ContainsFunc(token, unicode.IsLower)) && code.MatchString(token)
+	return (strings.ContainsFunc(token, unicode.IsDigit) || !strings.ContainsFunc(token, unicode.IsLower)) && code(token)
 }
 
 func endsToken(r rune) bool { return endsWord(r) && !strings.ContainsRune(joiners, r) }
 
+var endsWordByte, endsTokenByte = asciiTable(endsWord), asciiTable(endsToken)
+
+func asciiTable(f func(rune) bool) (table [utf8.RuneSelf]bool) {
+	for c := range table {
+		table[c] = f(rune(c))
+	}
+	return table
+}
+
+func wordsOf(s string) iter.Seq[string] { return fields(s, &endsWordByte) }
+
+// fields splits s at the ASCII of a table, and at other characters that end a word. Every byte of a log passes through it.
+func fields(s string, ends *[utf8.RuneSelf]bool) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for start, i := 0, 0; start < len(s); {
+			for i < len(s) && s[i] < utf8.RuneSelf && !ends[s[i]] {
+				i++
+			}
+			size := 1
+			if i < len(s) && s[i] >= utf8.RuneSelf {
+				var r rune
+				if r, size = utf8.DecodeRuneInString(s[i:]); !endsWord(r) {
+					i += size
+					continue
+				}
+			}
+			if i > start && !yield(s[start:i]) {
+				return
+			}
+			i += size
+			start = i
+		}
+	}
+}
+
 // tokens yields the words of s, with those that a joiner connects as one.
 func tokens(s string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for token := range strings.FieldsFuncSeq(s, endsToken) {
+		for token := range fields(s, &endsTokenByte) {
 			if !yield(strings.Trim(token, joiners)) {
 				return
 			}
@@ -126,37 +163,7 @@ func tokens(s string) iter.Seq[string] {
 	}
 }
 
-func isFile(token string) bool { return extension.MatchString(path.Ext(token)) }
-
-// actionOf returns the texts of a reply's action: the arguments of its calls, or else what it writes.
-// A callID that is not "" selects one call.
-func actionOf(m *llm.Message, callID string) []string {
-	if len(m.Calls) == 0 {
-		return writtenAction(m.Content)
-	}
-	var texts []string
-	for _, call := range m.Calls {
-		if callID == "" || call.ID == callID {
-			texts = appendValues(texts, arguments(call))
-		}
-	}
-	return texts
-}
-
-// writtenAction returns a reply's shell blocks, or else its last fenced block,
-// or else all of it. Other blocks are code that the agent quotes as it thinks.
-func writtenAction(content string) []string {
-	var commands []string
-	for _, block := range llm.Fenced.FindAllStringSubmatch(content, -1) {
-		if content = block[2]; llm.Shell.MatchString(block[1]) {
-			commands = append(commands, content)
-		}
-	}
-	if commands == nil {
-		return []string{content}
-	}
-	return commands
-}
+func isFile(token string) bool { return extension(path.Ext(token)) }
 
 func isIdentifier(token string) bool {
 	n := utf8.RuneCountInString(token)
@@ -167,40 +174,10 @@ func isIdentifier(token string) bool {
 	case n < shortestName || !isCompound(token):
 		return false
 	}
-	return !ordinary.MatchString(token)
+	return !ordinary(token)
 }
 
 // isCompound reports whether a token is written as a path or a symbol.
 func isCompound(token string) bool {
-	return strings.ContainsAny(token, "_./") || strings.ContainsFunc(token[1:], unicode.IsUpper) && camelCase.MatchString(token)
-}
-
-// arguments decodes a call's arguments. What is not JSON is one string.
-func arguments(call llm.ToolCall) any {
-	var decoded any
-	decoder := json.NewDecoder(strings.NewReader(call.Arguments))
-	decoder.UseNumber()
-	if decoder.Decode(&decoded) != nil {
-		return call.Arguments
-	}
-	return decoded
-}
-
-// appendValues appends the texts and numbers in v, without the keys, which come from the tool's schema.
-func appendValues(values []string, v any) []string {
-	switch v := v.(type) {
-	case string:
-		values = append(values, v)
-	case json.Number:
-		values = append(values, v.String())
-	case []any:
-		for _, item := range v {
-			values = appendValues(values, item)
-		}
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			values = appendValues(values, v[key])
-		}
-	}
-	return values
+	return strings.ContainsAny(token, "_./") || strings.ContainsFunc(token[1:], unicode.IsUpper) && camelCase(token)
 }

@@ -77,10 +77,10 @@ func sameContents(a, b []*llm.Message) bool {
 func (h *history) detailChecks(ids map[string]bool) []*scenarios.Probe {
 	var lines []string
 	for _, id := range slices.Sorted(maps.Keys(ids)) {
-		if !slices.ContainsFunc(h.candidates(strings.FieldsFunc(id, endsWord)), func(i int) bool { return h.entries[i].source == spoken }) {
+		if !slices.ContainsFunc(h.candidates(slices.Collect(wordsOf(id))), func(i int) bool { return h.entries[i].source == spoken }) {
 			continue
 		}
-		found := h.withIdentifier(id)
+		found := slices.Collect(h.withIdentifier(id))
 		if len(found) != 1 || found[0].source != spoken || found[0].turn == h.turn {
 			continue
 		}

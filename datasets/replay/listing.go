@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"ctxbench/agents/llm"
 	"ctxbench/internal/evidence"
 )
 
@@ -26,7 +25,7 @@ type listing struct {
 type listings map[string][]listing
 
 // addListing indexes the newest entry under the files that its lines name, or else those that its action names.
-func (h *history) addListing(reply *llm.Message, callID string) {
+func (h *history) addListing(a *action, callID string) {
 	n := len(h.entries) - 1
 	files, unnamed := map[string]bool{}, false
 	for _, line := range h.entries[n].lines() {
@@ -35,7 +34,7 @@ func (h *history) addListing(reply *llm.Message, callID string) {
 		}
 	}
 	if unnamed {
-		for token := range tokens(strings.Join(actionOf(reply, callID), " ")) {
+		for token := range tokens(strings.Join(a.texts(callID), " ")) {
 			if strings.ContainsAny(token, "./") {
 				files[token] = true
 			}

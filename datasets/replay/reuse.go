@@ -2,6 +2,7 @@ package replay
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"path"
 	"regexp"
@@ -42,19 +43,25 @@ func (h *history) reuseChecks(reply *llm.Message, ids map[string]bool) []*scenar
 // without seeing them, so a symbol counts only if an observation declares it.
 func (h *history) needed(id string, isSymbol bool) bool {
 	found := h.withIdentifier(id)
-	switch {
-	case len(found) == 0 || found[0].source != observed:
+	if e := earliest(found); e == nil || e.source != observed {
 		return false
-	case isSymbol:
-		return !strings.HasPrefix(id, "__") && slices.ContainsFunc(found, func(e *entry) bool { return e.source == observed && declares(e.text, id) })
-	case isFile(id) && len(h.withIdentifier(path.Join(path.Base(path.Dir(id)), path.Base(id)))) == 0: // the last step or the task names the file
+	}
+	if isSymbol {
+		for e := range found {
+			if e.source == observed && declares(e.text, id) {
+				return !strings.HasPrefix(id, "__")
+			}
+		}
+		return false
+	}
+	if isFile(id) && earliest(h.withIdentifier(path.Join(path.Base(path.Dir(id)), path.Base(id)))) == nil { // the last step or the task names the file
 		return false
 	}
 	return !publicPath.MatchString(id)
 }
 
-func (h *history) withIdentifier(id string) []*entry {
-	return h.older(h.candidates(strings.FieldsFunc(id, endsWord)), func(s string) bool { return holds(s, id) })
+func (h *history) withIdentifier(id string) iter.Seq[*entry] {
+	return h.older(h.candidates(slices.Collect(wordsOf(id))), func(s string) bool { return holds(s, id) })
 }
 
 func declares(s, name string) bool {
