@@ -29,9 +29,10 @@ var kinds = map[string]kind{"!!null": nullKind, "!!bool": boolKind, "!!int": num
 // resolve returns the value of n, which is nested in that many lists and mappings.
 func (r *resolver) resolve(n *yaml.Node, within int) (resolved, error) {
 	v, own := value{raw: n.Value, yaml: n, line: int32(n.Line), kind: kinds[n.ShortTag()]}, 0
-	if n.Kind == yaml.SequenceNode {
+	switch n.Kind {
+	case yaml.SequenceNode:
 		v.kind, own = listKind, 1
-	} else if n.Kind == yaml.MappingNode {
+	case yaml.MappingNode:
 		v.kind, own = mappingKind, 1
 	}
 	switch {

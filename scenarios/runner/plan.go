@@ -117,7 +117,7 @@ func (p *Plan) Survey(ctx context.Context) (*results.Run, error) {
 			if err != nil {
 				return nil, err
 			}
-			outline.Scenarios = append(outline.Scenarios, p.describe(s, toolset))
+			outline.Scenarios = append(outline.Scenarios, p.outline(s, toolset))
 			warnings = append(warnings, s.Warnings...)
 			run.HoldsLogs = run.HoldsLogs || slices.ContainsFunc(s.Steps, func(step scenarios.Step) bool { return step.Logged != nil })
 			p.noteRequirements(s)
@@ -138,15 +138,23 @@ func (p *Plan) Survey(ctx context.Context) (*results.Run, error) {
 	return run, nil
 }
 
+// describe returns what identifies a scenario.
 func (p *Plan) describe(s *scenarios.Scenario, toolset *env.Toolset) results.Scenario {
 	hash := sha256.New()
 	_ = json.NewEncoder(hash).Encode(s) // plain data, into a hash
+	if toolset != nil {
+		fmt.Fprint(hash, toolset.Identity, " ", p.stepCap(s.Task))
+	}
+	return results.Scenario{Name: s.Name, SHA256: hex.EncodeToString(hash.Sum(nil))}
+}
+
+// outline returns all that a run stores about a scenario.
+func (p *Plan) outline(s *scenarios.Scenario, toolset *env.Toolset) results.Scenario {
 	var tools any = s.Tools
 	if toolset != nil {
 		tools = []any{s.Tools, s.Task, toolset.Identity, p.stepCap(s.Task)}
-		fmt.Fprint(hash, toolset.Identity, " ", p.stepCap(s.Task))
 	}
-	d := results.Scenario{Name: s.Name, SHA256: hex.EncodeToString(hash.Sum(nil))}
+	d := p.describe(s, toolset)
 	d.Models, d.Repeats = loggedModels(s)
 	d.Hashes = results.Hashes{System: results.ShortHash(s.System), Tools: results.ShortHash(tools), Text: results.ShortHash(s.Steps)}
 	for range s.Probes() {
