@@ -56,7 +56,7 @@ func (c Chain) each(t Thread, consult func(s Strategy, t Thread, earlier Edit) (
 		all.Splices, all.Tools = append(all.Splices, e.Splices...), append(all.Tools, e.Tools...)
 		all.System, all.Note = llm.Paragraphs(all.System, e.System), llm.Paragraphs(all.Note, e.Note)
 		all.Searched, all.Again = all.Searched || e.Searched, all.Again || e.Again
-		if all.Once && t.Reason != ForTurn { // no request follows, so nothing that the others do would be used
+		if i == len(c)-1 || all.Once && t.Reason != ForTurn { // if no request follows, nothing that the others do would be used
 			break
 		}
 		t = t.with(e)

@@ -1,7 +1,6 @@
 package strategies
 
 import (
-	"cmp"
 	"slices"
 
 	"ctxbench/agents"
@@ -22,12 +21,14 @@ type candidates struct {
 // candidatesOf returns candidates whose first n groups are those of the messages.
 func candidatesOf(t agents.Thread, messages []*llm.Message) (c *candidates, n int) {
 	c = agents.CacheOf[candidates](t, "candidates")
-	shared := min(len(c.messages), len(messages))
-	_, whole := slices.BinarySearch(c.ends, shared)
-	if !whole || agents.CommonPrefix(c.messages, messages) < shared || shared < len(messages) && joins(messages[shared-1], messages[shared]) {
-		*c = candidates{}
+	shared := agents.CommonPrefix(c.messages, messages)
+	kept, whole := slices.BinarySearch(c.ends, shared) // the groups that end before that
+	if whole && (shared == len(messages) || !joins(messages[shared-1], messages[shared])) {
+		kept++
 	}
-	c.texts.BuildIndex()
+	if kept < len(c.ends) && (!whole || shared < len(messages)) {
+		c.truncate(kept)
+	}
 	for start, end := len(c.messages), len(c.messages)+1; start < len(messages); end++ {
 		if end == len(messages) || !joins(messages[end-1], messages[end]) {
 			group := messages[start:end]
@@ -38,6 +39,12 @@ func candidatesOf(t agents.Thread, messages []*llm.Message) (c *candidates, n in
 	}
 	n, _ = slices.BinarySearch(c.ends, len(messages)+1)
 	return c, n
+}
+
+// truncate keeps the first n groups.
+func (c *candidates) truncate(n int) {
+	c.messages, c.ends, c.tokens = slices.Clip(c.messages[:c.start(n)]), slices.Clip(c.ends[:n]), slices.Clip(c.tokens[:n])
+	c.texts.Truncate(n)
 }
 
 // joins reports whether a message is in the group of the one before it. A person's message stands alone, since it may be pinned.
@@ -51,32 +58,19 @@ func (c *candidates) Fork() agents.Cache {
 // Size implements agents.Cache.
 func (c *candidates) Size() int { return c.texts.Size() }
 
-func (c *candidates) group(i int) []*llm.Message {
-	if i == 0 {
-		return c.messages[:c.ends[0]]
+func (c *candidates) group(i int) []*llm.Message { return c.messages[c.start(i):c.ends[i]] }
+
+func (c *candidates) start(group int) int {
+	if group == 0 {
+		return 0
 	}
-	return c.messages[c.ends[i-1]:c.ends[i]]
+	return c.ends[group-1]
 }
 
 // groupOf returns the group of the message at an index.
 func (c *candidates) groupOf(message int) int {
 	i, _ := slices.BinarySearch(c.ends, message+1)
 	return i
-}
-
-// removedBefore returns quotes of the messages that earlier strategies of a composition took out of the view, or rewrote.
-func removedBefore(t agents.Thread) (quotes []*llm.Message) {
-	if !t.Follows {
-		return nil
-	}
-	shown := views.SetOf(t.View)
-	for i, m := range t.Log {
-		if !shown[m] {
-			text := cmp.Or(m.Name, string(m.Role)) + ": " + views.TextWithCalls(m)
-			quotes = append(quotes, &llm.Message{Role: llm.User, Kind: llm.Recalled, Content: text, Date: m.Date, From: t.Log[i : i+1]})
-		}
-	}
-	return quotes
 }
 
 func textOfAll(messages []*llm.Message) (s string) {

@@ -26,6 +26,7 @@ type segment struct {
 	terms    []ID // sorted
 	ends     []int32
 	postings []Posting
+	docs     int32 // in the index, up to its last
 }
 
 // Size returns about how many bytes it takes, with as much again for the documents' own lists of terms.
@@ -62,7 +63,7 @@ func (x *Index) Flush() {
 		}
 		return int(a.Doc - b.Doc)
 	})
-	s := segment{postings: make([]Posting, len(x.pending))}
+	s := segment{postings: make([]Posting, len(x.pending)), docs: x.docs}
 	for i, p := range x.pending {
 		if s.postings[i] = p.Posting; i+1 == len(x.pending) || x.pending[i+1].term != p.term {
 			s.terms, s.ends = append(s.terms, p.term), append(s.ends, int32(i+1))
@@ -74,6 +75,17 @@ func (x *Index) Flush() {
 	x.segments, x.pending = append(x.segments, s), nil
 }
 
+// dropFrom drops the segments that have a document from n on. The index must be flushed.
+func (x *Index) dropFrom(n int) {
+	if int(x.docs) <= n {
+		return
+	}
+	x.segments, x.docs = slices.DeleteFunc(x.segments, func(s segment) bool { return int(s.docs) > n }), 0
+	if len(x.segments) > 0 {
+		x.docs = x.segments[len(x.segments)-1].docs
+	}
+}
+
 func (s segment) at(i int) []Posting {
 	if i == 0 {
 		return s.postings[:s.ends[0]]
@@ -83,7 +95,7 @@ func (s segment) at(i int) []Posting {
 
 func merge(a, b segment) segment {
 	most := len(a.terms) + len(b.terms)
-	s := segment{make([]ID, 0, most), make([]int32, 0, most), make([]Posting, 0, len(a.postings)+len(b.postings))}
+	s := segment{make([]ID, 0, most), make([]int32, 0, most), make([]Posting, 0, len(a.postings)+len(b.postings)), b.docs}
 	for i, j := 0, 0; i < len(a.terms) || j < len(b.terms); {
 		var term ID
 		if j == len(b.terms) || i < len(a.terms) && a.terms[i] <= b.terms[j] {

@@ -42,11 +42,13 @@ type Corpus struct {
 	bags    []*bag
 	lengths []int // of the documents up to each one
 	index   Index // of the first documents; the others are read one by one
+
+	searches, lasting int // see updateIndex
 }
 
 // Clone returns a corpus that can grow apart from this one.
 func (c Corpus) Clone() Corpus {
-	return Corpus{slices.Clip(c.bags), slices.Clip(c.lengths), c.index.Clone()}
+	return Corpus{slices.Clip(c.bags), slices.Clip(c.lengths), c.index.Clone(), 0, c.lasting}
 }
 
 // Size returns about how many bytes its index takes.
@@ -58,6 +60,13 @@ func (c *Corpus) Add(doc string) {
 	c.bags, c.lengths = append(c.bags, d), append(c.lengths, c.length(len(c.bags))+d.length)
 }
 
+// Truncate keeps the first n documents.
+func (c *Corpus) Truncate(n int) {
+	c.bags, c.lengths = slices.Clip(c.bags[:n]), slices.Clip(c.lengths[:n])
+	c.lasting = min(c.lasting, n)
+	c.index.dropFrom(n)
+}
+
 func (c *Corpus) length(docs int) int {
 	if docs == 0 {
 		return 0
@@ -65,19 +74,22 @@ func (c *Corpus) length(docs int) int {
 	return c.lengths[docs-1]
 }
 
-// BuildIndex speeds up later searches of the documents so far. It costs more than one search does.
-func (c *Corpus) BuildIndex() {
-	const batch = 32
-	if rest := c.bags[c.index.docs:]; len(rest) >= batch {
-		for _, d := range rest {
-			c.index.Add(d.ids, d.counts)
-		}
-		c.index.Flush()
+// updateIndex indexes, every few searches, the documents that have lasted since the time before. That costs several searches.
+func (c *Corpus) updateIndex() {
+	const every = 16
+	if c.searches++; c.searches%every > 0 {
+		return
 	}
+	for _, d := range c.bags[c.index.docs:c.lasting] {
+		c.index.Add(d.ids, d.counts)
+	}
+	c.index.Flush()
+	c.lasting = len(c.bags)
 }
 
 // Scores returns the BM25 score of each of the first n documents. Those that are skipped count as empty.
 func (c *Corpus) Scores(query string, n int, skipped []int) []float64 {
+	c.updateIndex()
 	scores, total := make([]float64, n), c.length(n)
 	for _, i := range skipped {
 		total -= c.bags[i].length

@@ -168,9 +168,13 @@ func TestAnIndexChangesNoScore(t *testing.T) {
 			docs = append(docs, words(random.IntN(12)))
 			indexed.Add(docs[len(docs)-1])
 		}
-		fork.BuildIndex()
-		if round%3 > 0 {
-			indexed.BuildIndex()
+		for range random.IntN(40) {
+			fork.Scores("w1", 1, nil)
+			indexed.Scores("w1", 1, nil)
+		}
+		if round%5 == 4 {
+			docs = docs[:len(docs)-random.IntN(100)]
+			indexed.Truncate(len(docs))
 		}
 		n, query := 1+random.IntN(len(docs)), words(4)
 		plain, skipped := slices.Clone(docs[:n]), random.IntN(n)
