@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"ctxbench/internal/atomicfile"
 	"ctxbench/reports/chart"
 	"ctxbench/reports/measure"
 	"ctxbench/reports/page"
-	"ctxbench/results"
 )
 
 // FontVariable is the environment variable that names a font file for the charts.
@@ -85,7 +85,7 @@ func writeChart(path string, files chart.Files) error {
 			if err := os.Remove(path + extension); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
-		} else if err := results.WriteFile(path+extension, func(w io.Writer) error { _, err := w.Write(data); return err }); err != nil {
+		} else if err := atomicfile.Write(path+extension, func(w io.Writer) error { _, err := w.Write(data); return err }); err != nil {
 			return err
 		}
 	}

@@ -10,9 +10,9 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"ctxbench/internal/atomicfile"
 	"ctxbench/internal/secret"
 	"ctxbench/reports/page"
-	"ctxbench/results"
 )
 
 // WriteReport writes the charts that have data into dir, and report.html, which needs no other file.
@@ -41,7 +41,7 @@ func (s *Summary) WriteReport(dir string) error {
 		}
 	}
 	content.Draw = func(c *page.Content) error { return s.writeCharts(dir, c) }
-	return results.WriteFile(filepath.Join(dir, ReportFile), func(w io.Writer) error { return page.Write(w, content) })
+	return atomicfile.Write(filepath.Join(dir, ReportFile), func(w io.Writer) error { return page.Write(w, content) })
 }
 
 // command returns the flags of a run that say what was compared. It leaves out servers, and the folders of files.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"ctxbench/internal/atomicfile"
 	"ctxbench/internal/parallel"
 )
 
@@ -51,7 +52,7 @@ func eachScenario(dir string, run *Run, use func(rows) error) error {
 
 // WriteTable writes a Parquet file atomically, with the format in its metadata.
 func WriteTable[T any](dir, name string, fill func(*parquet.GenericWriter[T]) error) error {
-	return WriteFile(filepath.Join(dir, name), func(out io.Writer) error {
+	return atomicfile.Write(filepath.Join(dir, name), func(out io.Writer) error {
 		w := parquet.NewGenericWriter[T](out, compression, parquet.MaxRowsPerRowGroup(50_000),
 			parquet.KeyValueMetadata(versionKey, strconv.Itoa(tableVersion)))
 		return cmp.Or(fill(w), w.Close())

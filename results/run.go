@@ -20,6 +20,7 @@ import (
 
 	"ctxbench/agents/llm"
 	"ctxbench/agents/llm/pricing"
+	"ctxbench/internal/atomicfile"
 	"ctxbench/internal/paths"
 	"ctxbench/internal/plainjson"
 	"ctxbench/internal/secret"
@@ -343,7 +344,7 @@ func ReadMeasured(dir string) (*Run, error) {
 
 // WriteJSON writes v to a file, indented and atomically.
 func WriteJSON(path string, v any) error {
-	return WriteFile(path, func(w io.Writer) error {
+	return atomicfile.Write(path, func(w io.Writer) error {
 		encoder := plainjson.NewEncoder(w)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(v)

@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ctxbench/internal/atomicfile"
 	"ctxbench/internal/display"
 	"ctxbench/internal/plainjson"
 	"ctxbench/internal/textfile"
@@ -70,7 +71,7 @@ func (b *baseline) write(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return results.WriteFile(path, func(w io.Writer) (err error) {
+	return atomicfile.Write(path, func(w io.Writer) (err error) {
 		encoder := plainjson.NewEncoder(w)
 		for _, line := range lines {
 			err = cmp.Or(err, encoder.Encode(line))

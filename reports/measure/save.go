@@ -7,8 +7,8 @@ import (
 	"io"
 	"path/filepath"
 
+	"ctxbench/internal/atomicfile"
 	"ctxbench/internal/plainjson"
-	"ctxbench/results"
 )
 
 // The name and the format of the file that Save writes.
@@ -19,7 +19,7 @@ const (
 
 // Save writes summary.json into dir. The same rows give the same bytes.
 func (s *Summary) Save(dir string) error {
-	return results.WriteFile(filepath.Join(dir, SummaryFile), s.encode)
+	return atomicfile.Write(filepath.Join(dir, SummaryFile), s.encode)
 }
 
 // encode writes indented JSON, one scenario at a time, since encoding all at once takes more memory than the run did.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"ctxbench/internal/atomicfile"
 	"ctxbench/internal/paths"
 )
 
@@ -127,20 +128,15 @@ func convert(from, to string, write func(out io.Writer, in io.Reader, size int64
 	if err != nil {
 		return err
 	}
-	out, err := os.Create(to + ".tmp")
+	err = atomicfile.Write(to, func(out io.Writer) error {
+		in, err := fileLog{path: from}.Open()
+		if err != nil {
+			return err
+		}
+		return cmp.Or(write(out, in, info.Size()), in.Close())
+	})
 	if err != nil {
 		return err
 	}
-	defer os.Remove(out.Name())
-	in, err := fileLog{path: from}.Open()
-	if err == nil {
-		err = cmp.Or(write(out, in, info.Size()), in.Close())
-	}
-	if err := cmp.Or(err, out.Sync(), out.Close(), os.Chtimes(out.Name(), info.ModTime(), info.ModTime())); err != nil {
-		return err
-	}
-	if err := os.Rename(out.Name(), to); err != nil {
-		return err
-	}
-	return os.Remove(from)
+	return cmp.Or(os.Chtimes(to, info.ModTime(), info.ModTime()), os.Remove(from))
 }

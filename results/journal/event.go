@@ -131,6 +131,7 @@ const (
 )
 
 // An Event is one thing that happened in an episode. One field after Branch is set.
+// peekEvent reads its JSON by position, so Episode, Step and Branch must stay first, in that order.
 type Event struct {
 	Episode int    `json:"episode,omitempty"`
 	Step    int    `json:"step,omitempty"` // the scenario's, from 0

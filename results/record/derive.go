@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"ctxbench/agents/llm"
+	"ctxbench/internal/atomicfile"
 	"ctxbench/internal/display"
 	"ctxbench/internal/plainjson"
 	"ctxbench/results"
@@ -53,7 +54,7 @@ func Recover(dir string, run *results.Run) error {
 	run.Suites = []results.Suite{suite}
 	arm := run.Arms[0]
 	log := logWriter{withUsage: !arm.Mock && arm.Strategy == results.Recorded} // a strategy's requests are not the log's
-	if err := results.WriteFile(filepath.Join(dir, LogFile), func(w io.Writer) error { return log.write(w, conversations) }); err != nil {
+	if err := atomicfile.Write(filepath.Join(dir, LogFile), func(w io.Writer) error { return log.write(w, conversations) }); err != nil {
 		return err
 	}
 	if err := run.Save(dir); err != nil {

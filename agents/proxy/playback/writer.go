@@ -1,10 +1,10 @@
 package playback
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +14,7 @@ import (
 	"ctxbench/agents/llm/provider"
 	"ctxbench/agents/llm/wire"
 	"ctxbench/agents/proxy"
+	"ctxbench/internal/atomicfile"
 	"ctxbench/internal/plainjson"
 )
 
@@ -204,18 +205,15 @@ func (w *Writer) Close() error {
 	slices.SortFunc(w.calls, func(a, b *written) int {
 		return cmp.Or(cmp.Compare(a.Conversation, b.Conversation), cmp.Compare(a.Step, b.Step))
 	})
-	var text bytes.Buffer
-	encoder := plainjson.NewEncoder(&text)
-	err = encoder.Encode(w.header)
-	for _, call := range w.calls {
-		if call.Request.Words = call.count.rarest(call.words); call.Reply != nil {
-			call.Reply = storedReply(call.Reply, w.masker.mask)
+	return atomicfile.Write(path, func(out io.Writer) error {
+		encoder := plainjson.NewEncoder(out)
+		err := encoder.Encode(w.header)
+		for _, call := range w.calls {
+			if call.Request.Words = call.count.rarest(call.words); call.Reply != nil {
+				call.Reply = storedReply(call.Reply, w.masker.mask)
+			}
+			err = cmp.Or(err, encoder.Encode(call.entry))
 		}
-		err = errors.Join(err, encoder.Encode(call.entry))
-	}
-	partial := path + ".partial"
-	if err = errors.Join(err, os.WriteFile(partial, text.Bytes(), 0o666)); err != nil {
-		return errors.Join(err, os.Remove(partial))
-	}
-	return os.Rename(partial, path)
+		return err
+	})
 }

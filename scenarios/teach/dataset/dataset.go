@@ -12,6 +12,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"ctxbench/internal/atomicfile"
 	"ctxbench/results"
 	"ctxbench/results/journal"
 )
@@ -145,8 +146,8 @@ func newSide() *splitFile { return &splitFile{lines: map[[sha256.Size]byte]int64
 
 // fill keeps the split's files open while use runs.
 func (s *splitFile) fill(dir, name string, use func() error) error {
-	return results.WriteFile(filepath.Join(dir, name), func(out io.Writer) error {
-		return results.WriteFile(filepath.Join(dir, TRLPrefix+name), func(trl io.Writer) error {
+	return atomicfile.Write(filepath.Join(dir, name), func(out io.Writer) error {
+		return atomicfile.Write(filepath.Join(dir, TRLPrefix+name), func(trl io.Writer) error {
 			s.out, s.trl = bufio.NewWriter(out), bufio.NewWriter(trl)
 			return cmp.Or(use(), s.out.Flush(), s.trl.Flush())
 		})

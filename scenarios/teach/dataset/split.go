@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"ctxbench/results"
+	"ctxbench/internal/atomicfile"
 )
 
 // The sides of the split.
@@ -72,7 +72,7 @@ func writeNames(path string, names []string) error {
 		}
 		text.WriteByte('\n')
 	}
-	return results.WriteFile(path, func(w io.Writer) error {
+	return atomicfile.Write(path, func(w io.Writer) error {
 		_, err := io.WriteString(w, text.String())
 		return err
 	})
