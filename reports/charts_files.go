@@ -45,9 +45,6 @@ func (s *Summary) writeCharts(dir string, content *page.Content) error {
 		content.Warnings = append(content.Warnings, fmt.Sprintf("The PNG and PDF charts have boxes for %.20s, which no installed font has. "+
 			"Install one, such as fonts-nanum for Korean, or set %s to a font file.", missing, FontVariable))
 	}
-	for _, warning := range content.Warnings {
-		fmt.Fprintln(cmp.Or[io.Writer](s.Log, os.Stderr), "warning:", warning)
-	}
 	return nil
 }
 

@@ -1,8 +1,11 @@
 package reports
 
 import (
+	"cmp"
 	"encoding/csv"
+	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -11,6 +14,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"ctxbench/internal/atomicfile"
+	"ctxbench/internal/display"
 	"ctxbench/internal/secret"
 	"ctxbench/reports/page"
 )
@@ -39,6 +43,9 @@ func (s *Summary) WriteReport(dir string) error {
 		if from.Plan.Flags != nil && !from.Plan.IsRecording() {
 			content.Commands = append(content.Commands, command(from.Plan.Flags))
 		}
+	}
+	content.Warn = func(warning string) {
+		fmt.Fprintln(cmp.Or[io.Writer](s.Log, os.Stderr), "warning:", display.Plain(warning))
 	}
 	content.Draw = func(c *page.Content) error { return s.writeCharts(dir, c) }
 	return atomicfile.Write(filepath.Join(dir, ReportFile), func(w io.Writer) error { return page.Write(w, content) })

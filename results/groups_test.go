@@ -17,6 +17,7 @@ import (
 
 	"ctxbench/agents/llm/guard"
 	"ctxbench/results"
+	"ctxbench/results/journal"
 	"ctxbench/scenarios/run"
 )
 
@@ -119,15 +120,17 @@ func TestGroupsGiveTheRowsOfAResumedAndRegradedRun(t *testing.T) {
 	wantGroups(t, dir)
 }
 
-func TestADamagedJournalIsReadWhole(t *testing.T) {
+func TestGroupsGiveNoRowsOfADamagedJournal(t *testing.T) {
 	dir, _ := resumed(t)
 	path := results.JournalPath(dir, 0)
+	plan, err := results.ReadRun(dir)
+	must(t, err)
 	sound, err := os.ReadFile(path)
 	must(t, err)
 	for _, kind := range []string{`{"line":`, `{"message":`, `{"episode":`} {
 		at := bytes.LastIndex(sound, []byte("\n"+kind)) + 1 + len(kind)
 		must(t, os.WriteFile(path, slices.Concat(sound[:at], []byte("1?"), sound[at:]), 0o600))
-		if _, groups := compare(t, dir); groups != 1 {
+		if _, _, err := results.DeriveBy(dir, plan, 0, 1); !errors.As(err, new(*journal.DamageError)) {
 			t.Errorf("damage after %s went unnoticed", kind)
 		}
 	}

@@ -61,7 +61,7 @@ func JournalLosses(dir string, run *Run) (losses []JournalLoss, err error) {
 	}
 	for _, suite := range run.Suites {
 		for _, s := range suite.Scenarios {
-			f, err := Journal(dir, n)
+			f, err := PartialJournal(dir, n)
 			if err != nil {
 				return nil, err
 			}

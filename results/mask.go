@@ -73,13 +73,17 @@ func ShownProbes(dir string, run *Run) iter.Seq2[Probe, error] {
 
 // converter returns the function that masks a scenario's rows, or with NoMask restores them.
 func (r *Run) converter(dir string, scenario Origin) (func(*Probe) error, error) {
+	if !r.NoMask {
+		f, err := PartialJournal(dir, r.indexOf(scenario)) // the rows can be masked even without one
+		if err != nil {
+			return nil, err
+		}
+		masker := f.Masker()
+		return func(row *Probe) error { row.mask(masker); return nil }, nil
+	}
 	f, err := Journal(dir, r.indexOf(scenario))
 	if err != nil {
 		return nil, err
-	}
-	if !r.NoMask {
-		masker := f.Masker()
-		return func(row *Probe) error { row.mask(masker); return nil }, nil
 	}
 	type place struct {
 		journal.Start

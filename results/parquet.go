@@ -68,11 +68,36 @@ func write[T any](w *parquet.GenericWriter[T], rows []T) error {
 // are ordered by suite, scenario, arm and trial, as run.json lists them.
 func Episodes(dir string) iter.Seq2[Episode, error] { return table[Episode](dir, EpisodesFile) }
 
-// PricedEpisodes is Episodes, under the run's Repricing if it has one. That needs the journal, and changes no file.
+// PricedEpisodes is Episodes, under the run's Repricing if it has one. That needs the journal
+// that the rows came from, and changes no file.
 func PricedEpisodes(dir string, run *Run) iter.Seq2[Episode, error] {
 	if run.Repricing == nil {
 		return Episodes(dir)
 	}
+	return func(yield func(Episode, error) bool) {
+		derived, stop := iter.Pull2(derivedEpisodes(dir, run))
+		defer stop()
+		for stored, err := range Episodes(dir) {
+			e, failure, found := derived()
+			if err = cmp.Or(err, failure); err == nil && (!found || !sameEnd(e, stored)) { // a file that was cut short reads like a stopped run's
+				err = fmt.Errorf("%s lacks episodes that the rows have; %s", JournalPath(dir, run.indexOf(Origin{stored.Suite, stored.Scenario})), Remedy(dir))
+			}
+			if !yield(e, err) || err != nil {
+				return
+			}
+		}
+		if _, err, found := derived(); found {
+			yield(Episode{}, cmp.Or(err, fmt.Errorf("%s of %s is behind the journal; delete it, and bench report rebuilds it", EpisodesFile, dir)))
+		}
+	}
+}
+
+func sameEnd(a, b Episode) bool {
+	return a.Suite == b.Suite && a.Scenario == b.Scenario && a.Start() == b.Start() && a.Status == b.Status
+}
+
+// derivedEpisodes yields the episodes that Build would write.
+func derivedEpisodes(dir string, run *Run) iter.Seq2[Episode, error] {
 	return func(yield func(Episode, error) bool) {
 		stopped := errors.New("stopped")
 		err := fmt.Errorf("%s has no journal, so it cannot be priced again", dir)

@@ -268,12 +268,30 @@ func Lock(dir string) (unlock func(), err error) {
 }
 
 // Journal reads the journal of a run's nth scenario. One that the run has not reached is empty.
+// For a damaged one, the error wraps a *journal.DamageError.
 func Journal(dir string, n int) (*journal.File, error) {
-	f, err := journal.Read(JournalPath(dir, n))
+	f, err := PartialJournal(dir, n)
+	if err == nil && f.Damage != nil {
+		return nil, fmt.Errorf("%w; %s", f.Damage, Remedy(dir))
+	}
+	return f, err
+}
+
+// PartialJournal is Journal for a caller that wants what is left of a damaged one. It derives no figure from it.
+func PartialJournal(dir string, n int) (*journal.File, error) {
+	f, err := journal.ReadPartial(JournalPath(dir, n))
 	if errors.Is(err, fs.ErrNotExist) {
 		return &journal.File{}, nil
 	}
 	return f, err
+}
+
+// Remedy says what to do about a journal file that has lost something.
+func Remedy(dir string) string {
+	if run, err := ReadRun(dir); err == nil && run.IsRecording() {
+		return "restore that file from a copy"
+	}
+	return "restore that file from a copy, or play what it has lost again with bench resume " + dir
 }
 
 // Rows derives the rows of one scenario's journal, as Build would write them.

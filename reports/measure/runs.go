@@ -60,7 +60,9 @@ func openSources(dirs []string, choice pricing.Choice) ([]*Source, error) {
 		}
 		from := &Source{Dir: dir, Plan: run, LostJournals: results.LostJournals(dir, run)}
 		if choice != (pricing.Choice{}) {
-			if from.LostJournals != nil || !results.HasJournal(dir) {
+			if from.LostJournals != nil {
+				return nil, fmt.Errorf("%s cannot be priced again without its whole journal: %s is missing or damaged; %s", dir, from.LostJournals[0], results.Remedy(dir))
+			} else if !results.HasJournal(dir) {
 				return nil, fmt.Errorf("%s cannot be priced again without its whole journal", dir)
 			}
 			if err := run.Reprice(choice); err != nil {

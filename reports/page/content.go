@@ -19,6 +19,8 @@ type Content struct {
 
 	// Draw, unless it is nil, adds Figures and Warnings while the runs are read.
 	Draw func(*Content) error
+	// Warn, unless it is nil, gets each of the page's warnings.
+	Warn func(string)
 
 	IncludePrivate bool // the text of private tasks, which is otherwise left out
 	NoMask         bool // credentials are shown

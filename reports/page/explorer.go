@@ -15,8 +15,12 @@ type explorer struct {
 	// These count the scenarios of all runs. Only Withheld counts private tasks.
 	Scenarios, Listed, Withheld int
 
-	private bool // it holds the text of a private task
+	private bool     // it holds the text of a private task
+	damaged []string // a warning for each transcript whose journal is
 }
+
+// Sampled reports whether the limits have left out any transcript.
+func (e *explorer) Sampled() bool { return len(e.Transcripts)+len(e.damaged) < e.Scenarios }
 
 func newExplorer(c Content, l limits) (*explorer, error) {
 	runs, err := readRuns(c.Runs, c.NoMask)
@@ -39,7 +43,7 @@ func newExplorer(c Content, l limits) (*explorer, error) {
 	if e.Index, err = pack(x); err != nil {
 		return nil, err
 	}
-	e.Transcripts, err = l.transcripts(listed, func(place int) bool { return !x.Sources[place].Withheld }, c.IncludePrivate)
+	e.Transcripts, e.damaged, err = l.transcripts(listed, func(place int) bool { return !x.Sources[place].Withheld }, c.IncludePrivate)
 	return e, err
 }
 

@@ -64,6 +64,14 @@ func write(w io.Writer, c Content, l limits) error {
 	if err := cmp.Or(drawing.Wait(), err); err != nil {
 		return err
 	}
+	if d.Explorer != nil {
+		d.Warnings = append(d.Warnings, d.Explorer.damaged...)
+	}
+	if c.Warn != nil {
+		for _, warning := range d.Warnings {
+			c.Warn(warning)
+		}
+	}
 	return layout.Execute(w, d)
 }
 

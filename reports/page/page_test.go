@@ -148,10 +148,10 @@ func TestATranscriptWithNoRoomGivesWayToSmallerOnes(t *testing.T) {
 	listed := interleave(runs)
 	check(t, os.Remove(results.JournalPath(runs[0].Dir, listed[1].n))) // which leaves the smallest of transcripts
 	l, firstTwo := defaultLimits, func(place int) bool { return place < 2 }
-	all, err := l.transcripts(listed, firstTwo, false)
+	all, _, err := l.transcripts(listed, firstTwo, false)
 	check(t, err)
 	l.transcriptBytes = len(all[1])
-	kept, err := l.transcripts(listed, firstTwo, false)
+	kept, _, err := l.transcripts(listed, firstTwo, false)
 	check(t, err)
 	if len(kept) != 1 || kept[1] == "" {
 		t.Errorf("kept %v", kept)

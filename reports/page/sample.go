@@ -1,6 +1,8 @@
 package page
 
 import (
+	"errors"
+	"fmt"
 	"html/template"
 	"slices"
 
@@ -84,8 +86,8 @@ func (l limits) listed(all []source) []source {
 }
 
 // transcripts packs those that fit the limits, by their places among the sources. It reads a few journals at a time,
-// and stops when none of them fits.
-func (l limits) transcripts(sources []source, wanted func(place int) bool, includePrivate bool) (map[int]template.HTML, error) {
+// and stops when none of them fits. It also returns a warning for each that is damaged.
+func (l limits) transcripts(sources []source, wanted func(place int) bool, includePrivate bool) (_ map[int]template.HTML, damaged []string, _ error) {
 	var places []int
 	for place, s := range sources {
 		if wanted(place) && s.bytes <= min(l.journalBytes, l.largestJournal) {
@@ -94,11 +96,15 @@ func (l limits) transcripts(sources []source, wanted func(place int) bool, inclu
 	}
 	kept := map[int]template.HTML{}
 	for batch := range slices.Chunk(places, 4) {
-		packed, before := make([]template.HTML, len(batch)), len(kept)
+		packed, damage, before := make([]template.HTML, len(batch)), make([]error, len(batch)), len(kept)+len(damaged)
 		var g errgroup.Group
 		for i, place := range batch {
 			g.Go(func() error {
 				t, err := newTranscript(sources[place])
+				if _, ok := errors.AsType[*journal.DamageError](err); ok {
+					damage[i] = err
+					return nil
+				}
 				if err == nil && (includePrivate || !t.private) { // the journal may be ahead of the rows
 					packed[i], err = pack(t)
 				}
@@ -106,16 +112,18 @@ func (l limits) transcripts(sources []source, wanted func(place int) bool, inclu
 			})
 		}
 		if err := g.Wait(); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for i, p := range packed {
-			if p != "" && len(p) <= l.transcriptBytes {
+			if damage[i] != nil {
+				damaged = append(damaged, fmt.Sprintf("There is no transcript of %s: %s", sources[batch[i]].name, damage[i]))
+			} else if p != "" && len(p) <= l.transcriptBytes {
 				kept[batch[i]], l.transcriptBytes = p, l.transcriptBytes-len(p)
 			}
 		}
-		if len(kept) == before {
+		if len(kept)+len(damaged) == before {
 			break
 		}
 	}
-	return kept, nil
+	return kept, damaged, nil
 }

@@ -45,10 +45,19 @@ func (e *DamageError) Error() string { return fmt.Sprintf("%s is damaged at line
 // damagedSuffix ends the name of the file that keeps what was cut from a damaged journal.
 const damagedSuffix = ".damaged"
 
-// Read reads a file. A last line that was cut short is left out. A damaged file is read up to
-// the damage: the episodes that it cuts short are errors, and the paid calls after it are Salvaged.
-// Nothing is read of a damaged file that is compressed.
+// Read reads a file. A last line that was cut short is left out. Any other damage is a *DamageError.
 func Read(path string) (*File, error) {
+	f, err := ReadPartial(path)
+	if err == nil && f.Damage != nil {
+		return nil, f.Damage
+	}
+	return f, err
+}
+
+// ReadPartial is Read for a caller that keeps what it can of a damaged file. It reads up to the damage:
+// the episodes that it cuts short are errors, and the paid calls after it are Salvaged.
+// Nothing is read of a damaged file that is compressed.
+func ReadPartial(path string) (*File, error) {
 	path = plainName(path)
 	f, err := readLog(fileLog{path: path}, nil)
 	if damage, ok := errors.AsType[*DamageError](err); ok {
@@ -126,6 +135,18 @@ func (f *File) salvage(calls []*Call) {
 			f.Salvaged = append(f.Salvaged, c)
 		}
 	}
+}
+
+// Repair cuts a damaged file at its damage, so that Read accepts it. Its salvaged calls stay. A missing file is left so.
+func Repair(path string) error {
+	f, err := ReadPartial(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil || f.Damage == nil:
+		return err
+	}
+	return f.cutAfterWhole(path)
 }
 
 // cutAfterWhole leaves a plain file of the lines that were read into f. If they end at damage in a plain file, the rest is kept beside it.

@@ -36,7 +36,7 @@ func finished(t *testing.T, path, text string, events ...Event) {
 
 func heard(t *testing.T, path string) (texts []string) {
 	t.Helper()
-	f, err := Read(path)
+	f, err := ReadPartial(path)
 	must(t, err)
 	for _, e := range f.Attempts {
 		texts = append(texts, f.Message(e.Events[0].Heard).Content)
@@ -94,7 +94,7 @@ func TestADamagedCompressedJournalNeverGivesOtherText(t *testing.T) {
 		flipped[i] ^= 1
 		for _, data := range [][]byte{whole[:i], flipped} {
 			must(t, os.WriteFile(path+".zst", data, 0o600))
-			f, err := Read(path)
+			f, err := ReadPartial(path)
 			if err != nil {
 				t.Fatalf("byte %d: %v", i, err)
 			}

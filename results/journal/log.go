@@ -56,7 +56,7 @@ func nameOf(s Source) string {
 // Open starts a file, or appends after the last whole line of one that exists, which is then in its plain form.
 // It also returns what the file held.
 func Open(path string, h Header, counter *llm.Counter) (*Writer, *File, error) {
-	past, err := Read(path)
+	past, err := ReadPartial(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		past, err = newFile(), nil
 	} else if err == nil {

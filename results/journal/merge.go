@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"ctxbench/agents/llm"
+	"ctxbench/internal/paths"
 )
 
 // Merge joins logs that OpenEpisodeLog wrote into one ordinary journal at path,
@@ -50,14 +51,10 @@ type rawAttempt struct {
 	finished bool
 }
 
-// attemptsInFile first cuts a damaged file after its whole lines. A missing file has no attempts.
+// attemptsInFile first repairs a damaged file. A missing file has no attempts.
 func attemptsInFile(path string) ([]*rawAttempt, error) {
-	if f, err := Read(path); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err == nil && f.Damage != nil {
-		if err := f.cutAfterWhole(path); err != nil {
-			return nil, err
-		}
+	if err := Repair(path); err != nil || !paths.Exists(Stored(path)) {
+		return nil, err
 	}
 	return attemptsIn(fileLog{path: Stored(path)})
 }

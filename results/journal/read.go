@@ -21,7 +21,7 @@ import (
 type File struct {
 	Header
 	Attempts   []*Episode   // every start, in order; Attempts[n-1] is episode n
-	Damage     *DamageError // nil unless the file could be read only in part
+	Damage     *DamageError // nil unless ReadPartial could read only a part
 	Salvaged   []*Call      // paid calls from after some damage; only their own fields hold
 	Unsalvaged []*Call      // those after Damage that have no copy of their reply
 

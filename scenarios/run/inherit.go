@@ -160,7 +160,7 @@ func (p *Plan) reportReuse(reused *results.Run) error {
 		}
 	}
 	for n, origin := range reused.Origins() {
-		f, err := results.Journal(p.Config.Reuse, n)
+		f, err := results.PartialJournal(p.Config.Reuse, n)
 		if err != nil {
 			return fmt.Errorf("--reuse: %w", err)
 		}

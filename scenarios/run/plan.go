@@ -30,6 +30,7 @@ type Plan struct {
 	previous *results.Run // run.json as it was, if the run is being resumed
 	student  *results.Run // the run that is taught from, if any
 	dir      string       // the run's folder, once it has one
+	damaged  []string     // its journal files that Play must repair
 	closers  []func()
 	warnings warningLog
 }

@@ -92,7 +92,10 @@ func (p *Plan) begin(ctx context.Context) error {
 		}
 	}
 	if p.warnings.addTo(p.Run); p.dir != "" {
-		return p.Run.Save(p.dir)
+		if err := p.Run.Save(p.dir); err != nil {
+			return err
+		}
+		return p.repair()
 	}
 	dir, unlock, err := createFolder(p.Config.Out, p.Run)
 	if err == nil {

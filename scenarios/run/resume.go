@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"ctxbench/internal/display"
 	"ctxbench/results"
+	"ctxbench/results/journal"
 	"ctxbench/results/record"
 )
 
@@ -94,6 +96,9 @@ func (p *Plan) resume(ctx context.Context) error {
 func (p *Plan) noteLosses() error {
 	losses, err := results.JournalLosses(p.dir, p.previous)
 	for _, loss := range losses {
+		if loss.Line > 0 {
+			p.damaged = append(p.damaged, filepath.Join(p.dir, loss.File))
+		}
 		switch lost := lostPayments(loss, p.Run.Settings); {
 		case slices.ContainsFunc(p.Run.Losses, loss.Repeats):
 		case lost.Calls > 0:
@@ -105,6 +110,15 @@ func (p *Plan) noteLosses() error {
 		default:
 			p.Config.Monitor.Logf("%s is missing or damaged, so its episodes are played again, with the replies that can still be read.", loss.File)
 		}
+	}
+	return err
+}
+
+// repair cuts the damaged journals at once, so that the rows can be derived however early the run stops.
+// Their losses must be in run.json by then.
+func (p *Plan) repair() (err error) {
+	for _, path := range p.damaged {
+		err = cmp.Or(err, journal.Repair(path))
 	}
 	return err
 }

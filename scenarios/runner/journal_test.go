@@ -1,6 +1,7 @@
 package runner_test
 
 import (
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -88,7 +89,10 @@ func TestADamagedJournalIsNotedAndATornOneIsNot(t *testing.T) {
 	}
 	lines := strings.SplitAfter(string(whole), "\n")
 	must(t, os.WriteFile(path, []byte(strings.Join(slices.Delete(lines, 2, 12), "")), 0o600))
-	if f, err := journal.Read(path); err != nil || f.Damage == nil || slices.ContainsFunc(f.Attempts, func(e *journal.Episode) bool { return e.End.Finished }) {
+	if f, err := journal.Read(path); f != nil || !errors.As(err, new(*journal.DamageError)) {
+		t.Errorf("missing records gave %v", err)
+	}
+	if f, err := journal.ReadPartial(path); err != nil || f.Damage == nil || slices.ContainsFunc(f.Attempts, func(e *journal.Episode) bool { return e.End.Finished }) {
 		t.Errorf("missing records gave %v", err)
 	}
 }

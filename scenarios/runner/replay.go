@@ -168,7 +168,7 @@ func restoreModels(models map[string]*Model, dir string, outline *results.Run) e
 		}
 	}
 	for n := range outline.Scenarios() {
-		f, err := results.Journal(dir, n)
+		f, err := results.PartialJournal(dir, n)
 		if err != nil {
 			return err
 		}

@@ -33,7 +33,7 @@ func openReuse(dir string) (reuse, error) {
 
 func (r reuse) journal(origin results.Origin) (*journal.File, error) {
 	if n, ok := r.places[origin]; ok {
-		return results.Journal(r.dir, n)
+		return results.PartialJournal(r.dir, n)
 	}
 	return &journal.File{}, nil
 }
@@ -117,7 +117,7 @@ func (h *host) paidBefore() int {
 			continue
 		}
 		for n := range run.Scenarios() {
-			f, err := results.Journal(dir, n)
+			f, err := results.PartialJournal(dir, n)
 			if err != nil {
 				continue // it is reported when its scenario is played
 			}

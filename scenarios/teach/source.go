@@ -60,8 +60,6 @@ func (s *Source) read(suite, scenario string) (*played, error) {
 	f, err := results.Journal(s.dir, n)
 	if err != nil {
 		return nil, err
-	} else if f.Damage != nil {
-		return nil, fmt.Errorf("%w; bench resume %s plays its episodes again", f.Damage, s.dir)
 	}
 	p := &played{n, f, failures(s.run, f)}
 	s.recent = append(slices.Delete(s.recent, 0, max(0, len(s.recent)+1-keptJournals)), p)

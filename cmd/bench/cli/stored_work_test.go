@@ -69,7 +69,11 @@ func TestDamageCostsOnlyTheCallsThatItDestroyed(t *testing.T) {
 			bench(t, "report", dir, "--no-report").want(t, 0, "000000.jsonl")
 			sameRows(t, rows(t, dir), want)
 			bench(t, "regrade", dir, "--grader=words").want(t, 2, "bench resume")
-			bench(t, "gate", dir, "--max-peak-tokens=1m").want(t, 1)
+			if _, err := results.Journal(dir, 0); err != nil {
+				bench(t, "gate", dir, "--max-peak-tokens=1m").want(t, 2, "is damaged")
+			} else {
+				bench(t, "gate", dir, "--max-peak-tokens=1m").want(t, 1)
+			}
 			o := bench(t, "resume", dir).want(t, 0, "000000.jsonl")
 			if paid := len(s.requests()) + len(s.preflights) - 1 - liveChatCalls; paid != destroyed || destroyed > 0 && !strings.Contains(o.stderr, fmt.Sprintf("has lost %d paid call", destroyed)) {
 				t.Errorf("%d calls were destroyed, and %d paid for again:\n%s", destroyed, paid, o.stderr)
@@ -92,10 +96,71 @@ func TestADamagedCompressedJournalIsPlayedAgain(t *testing.T) {
 	}
 	bench(t, "report", dir, "--no-report").want(t, 0, "000001.jsonl")
 	sameRows(t, rows(t, dir), want)
-	bench(t, "gate", dir, "--max-peak-tokens=1m").want(t, 1)
 	bench(t, "resume", dir).want(t, 0)
 	sameRows(t, rows(t, dir), want)
 	read(t, path)
+}
+
+// rot changes a file and keeps its time, as a failing disk does.
+func rot(t *testing.T, path string, change func([]byte) []byte) {
+	t.Helper()
+	info, err := os.Stat(path)
+	if err == nil {
+		rewrite(t, path, change)
+		err = os.Chtimes(path, info.ModTime(), info.ModTime())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestEveryReaderNamesDamageThatLeftTheFilesTime(t *testing.T) {
+	t.Parallel()
+	dir := run(t, 0, file(t, "chats.yaml", liveChats()), "-s=full")
+	want, path := rows(t, dir), results.JournalPath(dir, 1)
+	rot(t, path, func(b []byte) []byte { copy(b[len(b)/2:], make([]byte, 32)); return b })
+	cause, remedy := path+" is damaged", "bench resume "+dir
+	for _, args := range [][]string{
+		{"report", dir, "--pricing=gpt-4o"}, {"explain", dir, "south", "-s=full", "--timeline"}, {"export", dir}, {"gate", dir, "--max-peak-tokens=1m"},
+	} {
+		bench(t, args...).want(t, 2, cause, remedy)
+	}
+	bench(t, "report", dir).want(t, 0, "no transcript of south", cause, remedy)
+	if page := read(t, filepath.Join(dir, "report.html")); !strings.Contains(page, "no transcript of south") || strings.Contains(page, "To stay small") {
+		t.Error("the page does not say why it lacks a transcript")
+	}
+	sameRows(t, rows(t, dir), want)
+	bench(t, "resume", dir).want(t, 0)
+	bench(t, "report", dir, "--pricing=gpt-4o").want(t, 0)
+}
+
+func TestAJournalThatWasCutShortIsNotPricedAgain(t *testing.T) {
+	t.Parallel()
+	s, dir := newServer(t, nil), newDir(t)
+	bench(t, s.paidRun(file(t, "chats.yaml", liveChats()), "--out", dir)...).want(t, 0)
+	for _, n := range []int{1, 0} {
+		for _, share := range []int{2, 1 << 30} {
+			rot(t, results.JournalPath(dir, n), func(b []byte) []byte { return b[:len(b)/share] })
+			bench(t, "report", dir, "--pricing=gpt-4o").want(t, 2, results.JournalPath(dir, n), "bench resume")
+		}
+	}
+}
+
+func TestAResumeThatStopsBeforeADamagedJournalHasABill(t *testing.T) {
+	t.Parallel()
+	s, dir := newServer(t, nil), newDir(t)
+	bench(t, s.paidRun(file(t, "chats.yaml", liveChats()), "--out", dir)...).want(t, 0)
+	for n := range 2 {
+		rewrite(t, results.JournalPath(dir, n), func(b []byte) []byte { copy(b[len(b)/3:], make([]byte, 1500)); return b })
+	}
+	for range 2 {
+		if o := bench(t, "resume", dir, "--max-tokens=100").want(t, 3, "at the cap"); strings.Contains(o.stderr, "is damaged at") {
+			t.Error(o.stderr)
+		}
+	}
+	if r, err := results.ReadRun(dir); err != nil || len(r.Losses) != 2 {
+		t.Fatalf("got %+v, %v", r, err)
+	}
 }
 
 func TestLostCallsCountTowardTheCap(t *testing.T) {

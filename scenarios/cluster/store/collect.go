@@ -94,7 +94,7 @@ func (s *Store) collect(ctx context.Context, dir string, outline *results.Run, c
 	if err != nil || len(gone) == 0 {
 		return 0, err
 	}
-	f, err := results.Journal(dir, n)
+	f, err := results.PartialJournal(dir, n)
 	if err != nil {
 		return 0, err
 	}

@@ -52,7 +52,7 @@ func groupTasks(whole runner.Subset, resumed bool) (conversations sample, groups
 
 // finished reports whether the run being resumed has nothing left to play of its nth scenario.
 func finished(plan *runner.Plan, n int) bool {
-	f, err := results.Journal(plan.Reuse, n)
+	f, err := results.PartialJournal(plan.Reuse, n)
 	if err != nil {
 		return false // the run itself will report it
 	}

@@ -83,8 +83,6 @@ func (b *builder) read(dir string) error {
 			f, err := results.Journal(dir, len(b.tasks))
 			if err != nil {
 				return err
-			} else if f.Damage != nil { // the files would be replaced by ones that lack its examples
-				return f.Damage
 			}
 			t := task{suite: suite.Name, name: s.Name}
 			if len(f.Questions) > 0 {
