@@ -44,13 +44,13 @@ func (h *history) editChecks(a *action) []*scenarios.Probe {
 			texts[i] = line.String()
 		}
 		if s := strings.Join(texts, "\n"); !seen[s] {
-			seen[s], check.Evidence = true, append(check.Evidence, scenarios.Evidence{Text: s, Passage: true})
+			seen[s], check.Evidence = true, append(check.Evidence, scenarios.Evidence{Text: strings.Clone(s), Passage: true})
 		}
 	}
 	if len(passages) == 0 {
 		return nil
 	}
-	check.Expect = []string{passages[0][0].Text}
+	check.Expect = []string{strings.Clone(passages[0][0].Text)} // or it would keep its whole source alive
 	check.Question = fmt.Sprintf("Could the agent still see the text that its edit rests on, beginning %.80s?", secret.Mask(check.Expect[0]))
 	return []*scenarios.Probe{check}
 }

@@ -30,6 +30,7 @@ func (h *history) reuseChecks(reply *llm.Message, ids map[string]bool) []*scenar
 		if h.reused[id] || inParts(reply, id) || !h.needed(id, ids[id]) {
 			continue
 		}
+		id = strings.Clone(id) // or it would keep its whole argument alive
 		h.reused[id] = true
 		checks = append(checks, &scenarios.Probe{
 			Category: scenarios.Reuse, Question: fmt.Sprintf("Could the agent still see %s when it used it?", id),

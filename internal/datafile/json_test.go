@@ -47,3 +47,14 @@ func TestAMappingWithManyKeysFindsEachAndRefusesARepeat(t *testing.T) {
 		}
 	}
 }
+
+func TestNodesAreEqualHoweverTheirTextIsWritten(t *testing.T) {
+	first, _ := ParseJSON("f", []byte(`{"a":["é",1]}`))
+	for text, want := range map[string]bool{
+		`{"\u0061": ["\u00e9", 1]}`: true, `{"a":["é","1"]}`: false, `{"b":["é",1]}`: false, `{"a":["e",1]}`: false, `{"a":["é"]}`: false,
+	} {
+		if other, err := ParseJSON("f", []byte(text)); err != nil || first.Equal(other) != want {
+			t.Errorf("%s: want %v; %v", text, want, err)
+		}
+	}
+}
