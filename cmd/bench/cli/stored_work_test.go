@@ -121,7 +121,7 @@ func TestEveryReaderNamesDamageThatLeftTheFilesTime(t *testing.T) {
 	rot(t, path, func(b []byte) []byte { copy(b[len(b)/2:], make([]byte, 32)); return b })
 	cause, remedy := path+" is damaged", "bench resume "+dir
 	for _, args := range [][]string{
-		{"report", dir, "--pricing=gpt-4o"}, {"explain", dir, "south", "-s=full", "--timeline"}, {"export", dir}, {"gate", dir, "--max-peak-tokens=1m"},
+		{"report", dir, "--pricing=gpt-4o"}, {"explain", dir, "south", "-s=full", "--timeline"}, {"export", dir, "--out", newDir(t)}, {"gate", dir, "--max-peak-tokens=1m"},
 	} {
 		bench(t, args...).want(t, 2, cause, remedy)
 	}
