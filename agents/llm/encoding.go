@@ -1,9 +1,6 @@
 package llm
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/base64"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -11,7 +8,6 @@ import (
 	"github.com/dlclark/regexp2"
 	"github.com/pkoukk/tiktoken-go"
 	loader "github.com/pkoukk/tiktoken-go-loader"
-	"github.com/pkoukk/tiktoken-go-loader/assets"
 )
 
 func init() {
@@ -41,7 +37,7 @@ var splitRules = map[string]string{
 // only the tokens that occur within it. So each such piece gets a small encoder of its
 // own, until those have cost about as much as the whole one.
 type encoding struct {
-	ranks    map[string]int
+	*vocabulary
 	splitter *regexp2.Regexp
 	whole    func() *tiktoken.Tiktoken
 	merged   atomic.Int64 // bytes of pieces that were not one token
@@ -52,36 +48,12 @@ const (
 	longestToken      = 128      // bytes, in any of the encodings
 )
 
-// loadEncoding panics on failure, as all that it reads is embedded.
 func loadEncoding(name string) *encoding {
-	ranks := loadRanks(name)
+	v := loadVocabulary(name)
 	return &encoding{
-		ranks: ranks, splitter: regexp2.MustCompile(splitRules[name], regexp2.None),
-		whole: sync.OnceValue(func() *tiktoken.Tiktoken { return pieceEncoder(ranks) }),
+		vocabulary: v, splitter: regexp2.MustCompile(splitRules[name], regexp2.None),
+		whole: sync.OnceValue(func() *tiktoken.Tiktoken { return pieceEncoder(v.ranks()) }),
 	}
-}
-
-// loadRanks reads a vocabulary as the offline loader does, with fewer allocations.
-func loadRanks(name string) map[string]int {
-	const most = 200_000 // tokens in an encoding
-	table, err := assets.Assets.Open(name + ".tiktoken")
-	if err != nil {
-		panic(err)
-	}
-	defer table.Close()
-	ranks := make(map[string]int, most)
-	var tokens strings.Builder // one allocation holds every key
-	tokens.Grow(8 * most)
-	var token []byte
-	for lines := bufio.NewScanner(table); lines.Scan(); { // in the order of their ranks
-		line := lines.Bytes()
-		if token, err = base64.StdEncoding.AppendDecode(token[:0], line[:bytes.IndexByte(line, ' ')]); err != nil {
-			panic(err)
-		}
-		tokens.Write(token)
-		ranks[tokens.String()[tokens.Len()-len(token):]] = len(ranks)
-	}
-	return ranks
 }
 
 // pieceEncoder returns an encoder that takes any text as one piece.
@@ -101,7 +73,7 @@ func (e *encoding) count(s string) (n int) {
 }
 
 func (e *encoding) countPiece(piece string) int {
-	if _, ok := e.ranks[piece]; ok {
+	if _, ok := e.rank(piece); ok {
 		return 1
 	}
 	if e.merged.Add(int64(len(piece))) > smallEncoderLimit {
@@ -110,7 +82,7 @@ func (e *encoding) countPiece(piece string) int {
 	within := map[string]int{}
 	for i := range len(piece) {
 		for j := i + 1; j <= min(len(piece), i+longestToken); j++ {
-			if rank, ok := e.ranks[piece[i:j]]; ok {
+			if rank, ok := e.rank(piece[i:j]); ok {
 				within[piece[i:j]] = rank
 			}
 		}

@@ -12,7 +12,15 @@ import (
 func TestRanksAreThoseOfTheTable(t *testing.T) {
 	for _, name := range Encodings {
 		want, err := loader.NewOfflineLoader().LoadTiktokenBpe(name + ".tiktoken")
-		if err != nil || !maps.Equal(loadRanks(name), want) {
+		v := loadVocabulary(name)
+		for token, rank := range want {
+			_, longer := want[token+"q"]
+			got, _ := v.rank(token)
+			if _, found := v.rank(token + "q"); got != rank || found != longer {
+				t.Fatalf("%s: %q has rank %d, and not %d, or is wrongly found with a further letter", name, token, got, rank)
+			}
+		}
+		if err != nil || !maps.Equal(v.ranks(), want) {
 			t.Errorf("%s: the ranks differ from the loader's (error: %v)", name, err)
 		}
 		for token := range want {

@@ -59,7 +59,7 @@ func newCounter(name string) *Counter {
 	loaded := sync.OnceValue(func() *encoding { return loadEncoding(name) })
 	merged := memo.Func(16<<20, func(s string) int { return loaded().countPiece(s) })
 	asciiPiece := withShortCache(func(s string) int {
-		if _, ok := loaded().ranks[s]; ok {
+		if _, ok := loaded().rank(s); ok {
 			return 1
 		}
 		return merged(s)

@@ -36,6 +36,7 @@ func (r reading) exact() bool { return math.Abs(r.count-r.tokens-ourTemplate*r.m
 // counts are what a server's counts have shown. It counts a request as so many
 // tokens for each message, plus the text at a ratio that depends on the kind of text.
 type counts struct {
+	sizer
 	perMessage *float64  // nil until it is measured
 	whole      []reading // of the baseline, and of checked requests
 	cut        []reading // each with a lower bound on its count
@@ -47,7 +48,7 @@ type counts struct {
 
 // size counts the hidden prompt for tools as hidden tokens.
 func (c *counts) size(r llm.Request) size {
-	s := sizeOf(r)
+	s := c.sizeOf(r)
 	if len(r.Tools) > 0 {
 		s.hidden += float64(c.toolTokens)
 	}
@@ -116,7 +117,7 @@ func (c *counts) addWhole(r llm.Request, theirs int) {
 }
 
 func (c *counts) addCut(r llm.Request, theirs int, found sum) {
-	c.cut = prepend(c.cut, reading{sizeOf(r), found.lowerBound, theirs})
+	c.cut = prepend(c.cut, reading{c.sizeOf(r), found.lowerBound, theirs})
 	c.longest, c.window = max(c.longest, found.longest), max(c.window, found.longest)
 	// The baseline was only assumed to fit.
 	c.whole = slices.DeleteFunc(c.whole, func(w reading) bool { return w.messages == 1 && w.count >= nearWindow*float64(c.window) })
@@ -125,7 +126,7 @@ func (c *counts) addCut(r llm.Request, theirs int, found sum) {
 // knownCut reports whether a request is as large as a truncated one, and has so
 // much of the same kind of text that its count should be higher than it is.
 func (c *counts) knownCut(r llm.Request, theirs int) bool {
-	s := sizeOf(r)
+	s := c.sizeOf(r)
 	return float64(theirs) <= margin*float64(c.window) && slices.ContainsFunc(c.cut, func(k reading) bool {
 		return margin*s.tokens >= k.tokens && fallsShort(max(theirs, k.read), k.count*s.share(k.size))
 	})

@@ -147,7 +147,7 @@ func (d *Detector) checkCount(r llm.Request, theirs int, send Sender) (decided b
 	var calibrate bool
 	var perMessage float64
 	if d.update(func() {
-		calibrate, perMessage = d.counts.needsTemplate(sizeOf(r)), *cmp.Or(d.counts.perMessage, new(0.0))
+		calibrate, perMessage = d.counts.needsTemplate(d.counts.sizeOf(r)), *cmp.Or(d.counts.perMessage, new(0.0))
 	}); calibrate {
 		n, err := count(Template(), nil)
 		if err == nil {

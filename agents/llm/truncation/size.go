@@ -5,7 +5,6 @@ import (
 	"unicode"
 
 	"ctxbench/agents/llm"
-	"ctxbench/internal/memo"
 )
 
 // ourTemplate is what our count adds for each message.
@@ -32,42 +31,74 @@ const (
 	classes
 )
 
-// classify counts a text's bytes by class. Each request repeats most of the one before, so it is cached.
-var classify = memo.Func(8<<20, func(text string) (bytes [inCalls]int) {
+// A messageSize is what one message adds to a size.
+type messageSize struct {
+	bytes          [classes]int
+	hidden, length int
+}
+
+func sizeOfMessage(m *llm.Message) (s messageSize) {
+	s.classify(m.Content)
+	if m.Reasoning != nil {
+		s.classify(m.Reasoning.Text)
+		s.hidden = m.Reasoning.Hidden
+	}
+	for _, call := range m.Calls {
+		s.bytes[inCalls] += len(call.Name) + len(call.Arguments)
+	}
+	s.length = len(m.Content) + s.bytes[inCalls]
+	return s
+}
+
+func (s *messageSize) classify(text string) {
 	for _, b := range []byte(text) {
+		s.bytes[classOf[b]]++
+	}
+}
+
+var classOf = func() (class [256]uint8) {
+	for b := range class {
 		switch {
 		case b > unicode.MaxASCII:
-			bytes[beyondASCII]++
+			class[b] = beyondASCII
 		case '0' <= b && b <= '9':
-			bytes[digits]++
+			class[b] = digits
 		case b <= ' ':
-			bytes[spaces]++
-		default:
-			bytes[letters]++
+			class[b] = spaces
 		}
 	}
-	return bytes
-})
+	return class
+}()
 
-func sizeOf(r llm.Request) size {
+// A sizer caches the sizes of messages, since each request repeats most of the one before. The zero sizer is ready.
+type sizer struct {
+	known map[*llm.Message]messageSize // emptied when it is full
+	held  int                          // about the bytes that it keeps alive
+}
+
+func (z *sizer) message(m *llm.Message) messageSize {
+	const limit, overhead = 16 << 20, 400
+	s, ok := z.known[m]
+	if !ok {
+		if z.known == nil || z.held > limit {
+			*z = sizer{known: map[*llm.Message]messageSize{}}
+		}
+		s = sizeOfMessage(m)
+		z.known[m], z.held = s, z.held+s.length+overhead
+	}
+	return s
+}
+
+func (z *sizer) sizeOf(r llm.Request) size {
 	s := size{messages: float64(len(r.Messages))}
 	var bytes [classes]int
 	for i, m := range r.Messages {
-		for class, n := range classify(m.Content) {
+		own := z.message(m)
+		for class, n := range own.bytes {
 			bytes[class] += n
 		}
-		if m.Reasoning != nil {
-			s.hidden += float64(m.Reasoning.Hidden)
-			for class, n := range classify(m.Reasoning.Text) {
-				bytes[class] += n
-			}
-		}
-		calls := 0
-		for _, call := range m.Calls {
-			calls += len(call.Name) + len(call.Arguments)
-		}
-		if bytes[inCalls] += calls; i < len(r.Messages)-1 {
-			s.longest = max(s.longest, len(m.Content)+calls)
+		if s.hidden += float64(own.hidden); i < len(r.Messages)-1 {
+			s.longest = max(s.longest, own.length)
 		}
 	}
 	s.tokens = max(1, float64(r.Tokens-ourTemplate*len(r.Messages))-s.hidden)
