@@ -56,37 +56,29 @@ func Read(path string) (*File, error) {
 
 // ReadPartial is Read for a caller that keeps what it can of a damaged file. It reads up to the damage:
 // the episodes that it cuts short are errors, and the paid calls after it are Salvaged.
-// Nothing is read of a damaged file that is compressed.
+// A compressed file has none, and its damage begins with the chunk that holds it.
 func ReadPartial(path string) (*File, error) {
-	path = plainName(path)
+	path = Stored(path)
 	f, err := readLog(fileLog{path: path}, nil)
 	if damage, ok := errors.AsType[*DamageError](err); ok {
-		f.markDamaged(damage)
-		var after []*Call
-		after, err = paidCallsIn(path, f.whole)
-		f.salvage(after)
-		f.Unsalvaged = slices.DeleteFunc(after, func(c *Call) bool { return c.Copy != nil || c.Reused })
-	} else if errors.Is(err, fs.ErrNotExist) {
-		f, err = readCompressed(path + compressedSuffix)
+		if f.markDamaged(damage); isCompressed(path) {
+			err = nil
+		} else {
+			var after []*Call
+			after, err = paidCallsIn(path, f.whole)
+			f.salvage(after)
+			f.Unsalvaged = slices.DeleteFunc(after, func(c *Call) bool { return c.Copy != nil || c.Reused })
+		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	if setAside, err := paidCallsIn(path+damagedSuffix, 0); err == nil {
+	if setAside, err := paidCallsIn(plainName(path)+damagedSuffix, 0); err == nil {
 		f.salvage(setAside)
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	return f, nil
-}
-
-func readCompressed(path string) (*File, error) {
-	f, err := readLog(fileLog{path: path}, nil)
-	if _, damaged := errors.AsType[*DamageError](err); damaged {
-		f, err = newFile(), nil
-		f.Damage = &DamageError{path, 1}
-	}
-	return f, err
 }
 
 func (f *File) markDamaged(damage *DamageError) {
@@ -107,7 +99,7 @@ func paidCallsIn(path string, offset int64) ([]*Call, error) {
 	}
 	defer in.Close()
 	calls := map[string]*Call{}
-	for lines := bufio.NewReader(io.NewSectionReader(in, offset, 1<<62)); err == nil; {
+	for lines := bufio.NewReader(readFrom(in, offset)); err == nil; {
 		var line []byte
 		var r record
 		switch line, err = lines.ReadBytes('\n'); {
@@ -167,7 +159,7 @@ func (f *File) cutAfterWhole(path string) error {
 		if err != nil {
 			return err
 		}
-		_, err = io.Copy(out, io.MultiReader(strings.NewReader("\n"), io.NewSectionReader(in, f.whole, 1<<62)))
+		_, err = io.Copy(out, io.MultiReader(strings.NewReader("\n"), readFrom(in, f.whole)))
 		if err := cmp.Or(err, out.Sync(), out.Close()); err != nil {
 			return err
 		}

@@ -2,6 +2,8 @@ package journal
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
 	"pgregory.net/rapid"
 
 	"ctxbench/agents/llm"
@@ -39,7 +42,9 @@ func heard(t *testing.T, path string) (texts []string) {
 	f, err := ReadPartial(path)
 	must(t, err)
 	for _, e := range f.Attempts {
-		texts = append(texts, f.Message(e.Events[0].Heard).Content)
+		if len(e.Events) > 0 {
+			texts = append(texts, f.Message(e.Events[0].Heard).Content)
+		}
 	}
 	return texts
 }
@@ -54,7 +59,7 @@ func wantFiles(t *testing.T, path string, want ...string) {
 func TestOnlyAJournalThatCostNothingIsCompressed(t *testing.T) {
 	texts := []string{strings.Repeat("a\nb\nc\n", 50), "b\nc\n\nd\na\nb", "c"}
 	for _, costly := range []Event{
-		{Sending: &Sending{}}, {Use: &Use{Result: 1}}, {Call: &Call{Key: "k", Copy: &Reply{}}}, {Call: &Call{Sent: true}},
+		{Sending: &Sending{}}, {Use: &Use{Result: 1}}, {Call: &Call{Key: "k", Copy: &Reply{}}}, {Call: &Call{Sent: true}}, {Call: &Call{Key: "k", Reused: true}},
 	} {
 		path := filepath.Join(t.TempDir(), "0.jsonl")
 		finished(t, path, texts[0], Event{Call: &Call{Sent: true, Key: "k"}})
@@ -89,7 +94,7 @@ func TestADamagedCompressedJournalNeverGivesOtherText(t *testing.T) {
 	finished(t, path, text)
 	whole, err := os.ReadFile(path + ".zst")
 	must(t, err)
-	for i := 1; i < len(whole); i++ {
+	for i := range whole {
 		flipped := slices.Clone(whole)
 		flipped[i] ^= 1
 		for _, data := range [][]byte{whole[:i], flipped} {
@@ -98,13 +103,70 @@ func TestADamagedCompressedJournalNeverGivesOtherText(t *testing.T) {
 			if err != nil {
 				t.Fatalf("byte %d: %v", i, err)
 			}
-			if got := heard(t, path); f.Damage == nil && !slices.Equal(got, []string{text}) || f.Damage != nil && got != nil {
+			if got := heard(t, path); f.Damage == nil && !slices.Equal(got, []string{text}) || got != nil && !slices.Equal(got, []string{text}) {
 				t.Fatalf("byte %d of %d: read %q, with damage %v", i, len(data), got, f.Damage)
 			}
 		}
 	}
+	must(t, os.WriteFile(path+".zst", whole[:len(whole)/2], 0o600))
 	if finished(t, path, "again"); !slices.Equal(heard(t, path), []string{"again"}) {
 		t.Errorf("read %q", heard(t, path))
+	}
+}
+
+// long writes a compressed journal of many chunks, and returns what its episodes heard.
+func long(t *testing.T, path string) (texts []string) {
+	t.Helper()
+	w, _, err := Open(path, Header{Scenario: "s"}, llm.DefaultCounter())
+	must(t, err)
+	for i := range 4000 {
+		texts = append(texts, fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, i))))
+		thread := w.Start(Start{Trial: i}, "")
+		thread.Write(Event{Heard: thread.Message(&llm.Message{Role: llm.User, Content: texts[i]})})
+	}
+	must(t, w.Finish())
+	return texts
+}
+
+func TestACompressedJournalIsReadUpToItsDamage(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "0.jsonl")
+	texts := long(t, path)
+	whole, err := os.ReadFile(path + ".zst")
+	must(t, err)
+	for tenths := 1; tenths < 10; tenths++ {
+		at := len(whole) * tenths / 10
+		for _, data := range [][]byte{whole[:at], slices.Concat(whole[:at], make([]byte, 8), whole[at+8:])} {
+			must(t, os.RemoveAll(path))
+			must(t, os.WriteFile(path+".zst", data, 0o600))
+			if _, err := Read(path); !errors.As(err, new(*DamageError)) {
+				t.Fatalf("damage at %d tenths gave %v", tenths, err)
+			}
+			must(t, Repair(path))
+			if got := heard(t, path); len(got) < len(texts)*(tenths-1)/10 || !slices.Equal(got, texts[:len(got)]) {
+				t.Errorf("damage at %d tenths left %d texts of %d, or others", tenths, len(got), len(texts))
+			}
+		}
+	}
+}
+
+func TestAJournalIsStandardZstandardAndOpensWithoutItsChecksums(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "0.jsonl")
+	texts := long(t, path)
+	stored, err := os.ReadFile(path + ".zst")
+	must(t, err)
+	plain, err := zstd.DecodeTo(nil, stored)
+	must(t, err)
+	bare := zstd.EncodeTo(nil, plain)
+	for _, data := range [][]byte{stored, bare} {
+		must(t, os.WriteFile(path+".zst", data, 0o600))
+		if !slices.Equal(heard(t, path), texts) || Size(path) != int64(len(plain)) {
+			t.Errorf("read %d texts, and a size of %d for %d", len(heard(t, path)), Size(path), len(plain))
+		}
+	}
+	bare[len(bare)-1] ^= 1
+	must(t, os.WriteFile(path+".zst", bare, 0o600))
+	if got := heard(t, path); got != nil {
+		t.Errorf("%d texts were trusted that no checksum vouches for", len(got))
 	}
 }
 

@@ -38,7 +38,7 @@ func (l fileLog) Open() (io.ReadCloser, error) {
 	if err != nil || !isCompressed(l.path) {
 		return file, err
 	}
-	return decompress(file), nil
+	return newDecompressor(file), nil
 }
 
 func (l fileLog) Append(lines []byte) error {
