@@ -59,7 +59,7 @@ func Read(path string) (*File, error) {
 // A compressed file has none, and its damage begins with the chunk that holds it.
 func ReadPartial(path string) (*File, error) {
 	path = Stored(path)
-	f, err := readLog(fileLog{path: path}, nil)
+	f, err := readLog(fileSource(path), nil)
 	if damage, ok := errors.AsType[*DamageError](err); ok {
 		if f.markDamaged(damage); isCompressed(path) {
 			err = nil
@@ -132,37 +132,37 @@ func (f *File) salvage(calls []*Call) {
 // Repair cuts a damaged file at its damage, so that Read accepts it. Its salvaged calls stay. A missing file is left so.
 func Repair(path string) error {
 	f, err := ReadPartial(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	case err != nil || f.Damage == nil:
+	} else if err != nil {
 		return err
 	}
-	return f.cutAfterWhole(path)
+	return f.repair(path)
 }
 
-// cutAfterWhole leaves a plain file of the lines that were read into f. If they end at damage in a plain file, the rest is kept beside it.
-func (f *File) cutAfterWhole(path string) error {
-	if path = Stored(path); isCompressed(path) {
-		return expand(path, f.whole)
+// repair cuts the file that f was read from at its damage, if it has any. The rest of a plain file is kept beside it.
+func (f *File) repair(path string) error {
+	if f.Damage == nil {
+		return nil
 	}
-	if err := removeCompressed(path); err != nil {
+	if path = Stored(path); !isCompressed(path) {
+		if err := setAside(path, f.whole); err != nil {
+			return err
+		}
+	}
+	return cutAfter(path, f.whole)
+}
+
+func setAside(path string, offset int64) error {
+	in, err := os.Open(path)
+	if err != nil {
 		return err
 	}
-	if f.Damage != nil {
-		in, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer in.Close()
-		out, err := os.OpenFile(path+damagedSuffix, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(out, io.MultiReader(strings.NewReader("\n"), readFrom(in, f.whole)))
-		if err := cmp.Or(err, out.Sync(), out.Close()); err != nil {
-			return err
-		}
+	defer in.Close()
+	out, err := os.OpenFile(path+damagedSuffix, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return err
 	}
-	return os.Truncate(path, f.whole)
+	_, err = io.Copy(out, io.MultiReader(strings.NewReader("\n"), readFrom(in, offset)))
+	return cmp.Or(err, out.Sync(), out.Close())
 }

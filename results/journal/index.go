@@ -29,7 +29,7 @@ var lineStart, messageStart = []byte(`{"line":`), []byte(`{"message":`)
 // ReadIndex reads what the episodes of a file share.
 func ReadIndex(path string) (*Index, error) {
 	f := newFile()
-	x := &Index{log: fileLog{path: Stored(path)}, shared: f, messages: []storedMessage{{}}, sizes: map[Start]int64{}}
+	x := &Index{log: fileSource(Stored(path)), shared: f, messages: []storedMessage{{}}, sizes: map[Start]int64{}}
 	return x, f.readLines(x.log, func(line []byte) error {
 		if episode, _ := peekEvent(line); episode > 0 && episode <= len(f.Attempts) {
 			x.sizes[f.Attempts[episode-1].Start] += int64(len(line))

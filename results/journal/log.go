@@ -25,25 +25,58 @@ type Log interface {
 	Close() error
 }
 
-type fileLog struct {
-	path string
-	file *os.File // nil if it is only read
-}
+// A fileSource is the name of a file, plain or compressed.
+type fileSource string
 
-func (l fileLog) String() string { return l.path }
-func (l fileLog) Close() error   { return cmp.Or(l.file.Sync(), l.file.Close()) }
+func (s fileSource) String() string { return string(s) }
 
-func (l fileLog) Open() (io.ReadCloser, error) {
-	file, err := os.Open(l.path)
-	if err != nil || !isCompressed(l.path) {
+func (s fileSource) Open() (io.ReadCloser, error) {
+	file, err := os.Open(string(s))
+	if err != nil || !isCompressed(string(s)) {
 		return file, err
 	}
 	return newDecompressor(file), nil
 }
 
-func (l fileLog) Append(lines []byte) error {
-	_, err := l.file.Write(lines)
+// A fileLog leaves its file as it is until the first Append.
+type fileLog struct {
+	path  string   // of the plain form
+	whole int64    // the bytes of the whole lines that it had
+	file  *os.File // nil until then
+}
+
+func (l *fileLog) String() string               { return l.path }
+func (l *fileLog) Open() (io.ReadCloser, error) { return fileSource(Stored(l.path)).Open() }
+
+func (l *fileLog) Append(lines []byte) (err error) {
+	if l.file == nil {
+		if err := cutAfter(l.path, l.whole); err != nil {
+			return err
+		}
+		if l.file, err = os.OpenFile(l.path, os.O_WRONLY|os.O_APPEND, 0); err != nil {
+			return err
+		}
+	}
+	_, err = l.file.Write(lines)
 	return err
+}
+
+func (l *fileLog) Close() error {
+	if l.file == nil {
+		return nil
+	}
+	return cmp.Or(l.file.Sync(), l.file.Close())
+}
+
+// cutAfter leaves a plain file of a journal's first n bytes of lines.
+func cutAfter(path string, n int64) error {
+	if path = Stored(path); isCompressed(path) {
+		return expand(path, n)
+	}
+	if err := removeCompressed(path); err != nil {
+		return err
+	}
+	return os.Truncate(path, n)
 }
 
 func nameOf(s Source) string {
@@ -53,23 +86,20 @@ func nameOf(s Source) string {
 	return "an episode's journal"
 }
 
-// Open starts a file, or appends after the last whole line of one that exists, which is then in its plain form.
-// It also returns what the file held.
+// Open starts a file, or appends after the last whole line of one that exists. It also returns what the file held.
+// A damaged file is repaired. A sound one is changed, and made plain, only when something is written.
 func Open(path string, h Header, counter *llm.Counter) (*Writer, *File, error) {
+	path = plainName(path)
 	past, err := ReadPartial(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		past, err = newFile(), nil
+		past, err = newFile(), os.WriteFile(path, nil, 0o666)
 	} else if err == nil {
-		err = past.cutAfterWhole(path)
+		err = past.repair(path)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	file, err := os.OpenFile(plainName(path), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return nil, nil, err
-	}
-	return newWriter(fileLog{file.Name(), file}, past, h, counter), past, nil
+	return newWriter(&fileLog{path: path, whole: past.whole}, past, h, counter), past, nil
 }
 
 // ReadSource is Read for any source.

@@ -56,7 +56,7 @@ func attemptsInFile(path string) ([]*rawAttempt, error) {
 	if err := Repair(path); err != nil || !paths.Exists(Stored(path)) {
 		return nil, err
 	}
-	return attemptsIn(fileLog{path: Stored(path)})
+	return attemptsIn(fileSource(Stored(path)))
 }
 
 func attemptsIn(s Source) ([]*rawAttempt, error) {

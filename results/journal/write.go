@@ -98,16 +98,20 @@ func (w *Writer) drain() {
 // Close flushes the log, and closes it.
 func (w *Writer) Close() error { return cmp.Or(w.Flush(), w.log.Close()) }
 
-// Finish is Close for a file that Open returned. It then compresses the file, if playing it again would cost nothing.
+// Finish is Close for a file that Open returned. It then compresses the file, unless it holds something irreplaceable.
 func (w *Writer) Finish() error {
-	file, isFile := w.log.(fileLog)
+	log, isFile := w.log.(*fileLog)
 	if !isFile || !w.compressible() {
 		return w.Close()
 	}
-	if err := cmp.Or(w.Flush(), file.file.Close()); err != nil {
+	err := w.Flush()
+	if log.file != nil {
+		err = cmp.Or(err, log.file.Close()) // only the compressed form needs a sync
+	}
+	if err != nil || isCompressed(Stored(log.path)) {
 		return err
 	}
-	return compress(file.path)
+	return compress(log.path)
 }
 
 func (w *Writer) compressible() bool { return w.version > 1 && !w.irreplaceable }

@@ -163,6 +163,31 @@ func TestAResumeThatStopsBeforeADamagedJournalHasABill(t *testing.T) {
 	}
 }
 
+func TestAJournalWithNothingToAddIsNotWritten(t *testing.T) {
+	t.Parallel()
+	dir := run(t, 0, file(t, "chats.yaml", liveChats()), "-s=full")
+	untouched := func(args ...string) {
+		t.Helper()
+		path := results.JournalPath(dir, 0)
+		held, err := os.Open(path) // so that no new file gets its number
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer held.Close()
+		before, _ := held.Stat()
+		bench(t, args...).want(t, 0)
+		if after, err := os.Stat(path); err != nil || !os.SameFile(before, after) || !after.ModTime().Equal(before.ModTime()) {
+			t.Errorf("%v wrote %s again: %v", args, path, err)
+		}
+	}
+	untouched("resume", dir)
+	for _, regrade := range [][]string{{"regrade", dir, "--grader=locomo-f1"}, {"regrade", dir, "--judge=mock"}} {
+		bench(t, regrade...).want(t, 0)
+		untouched(regrade...)
+		untouched("resume", dir)
+	}
+}
+
 func TestLostCallsCountTowardTheCap(t *testing.T) {
 	t.Parallel()
 	s, dir := newServer(t, nil), newDir(t)
