@@ -59,6 +59,8 @@ type Call struct {
 
 	// Verdict follows as an event of its own, so that a reply is safe before it is judged.
 	Verdict *Verdict `json:"verdict,omitempty"`
+
+	found [][]float32 // the vectors of a call that was salvaged
 }
 
 // A Sending is an attempt about to go out. If the process is killed, it is the

@@ -27,11 +27,15 @@ type Reply struct {
 	Calls     []llm.ToolCall `json:"calls,omitempty"`
 	Reasoning *llm.Reasoning `json:"reasoning,omitempty"`
 	Phase     string         `json:"phase,omitempty"`
+	Vectors   []string       `json:"vectors,omitempty"` // see CopyOfVectors
 }
 
-// Message returns the reply as a message.
-func (r *Reply) Message() *llm.Message {
-	return &llm.Message{Role: llm.Assistant, Content: r.Content, Calls: r.Calls, Reasoning: r.Reasoning, Phase: r.Phase}
+// SalvagedReply returns the message or the vectors of one of File.Salvaged.
+func (c *Call) SalvagedReply() (*llm.Message, [][]float32) {
+	if r := c.Copy; r.Vectors == nil {
+		return &llm.Message{Role: llm.Assistant, Content: r.Content, Calls: r.Calls, Reasoning: r.Reasoning, Phase: r.Phase}, nil
+	}
+	return nil, c.found
 }
 
 // A DamageError is a line of a journal that cannot be read.
@@ -60,24 +64,24 @@ func Read(path string) (*File, error) {
 func ReadPartial(path string) (*File, error) {
 	path = Stored(path)
 	f, err := readLog(fileSource(path), nil)
+	var after remains
 	if damage, ok := errors.AsType[*DamageError](err); ok {
-		if f.markDamaged(damage); isCompressed(path) {
-			err = nil
-		} else {
-			var after []*Call
-			after, err = paidCallsIn(path, f.whole)
-			f.salvage(after)
-			f.Unsalvaged = slices.DeleteFunc(after, func(c *Call) bool { return c.Copy != nil || c.Reused })
+		f.markDamaged(damage)
+		if err = nil; !isCompressed(path) {
+			after, err = readRemains(path, f.whole)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	if setAside, err := paidCallsIn(plainName(path)+damagedSuffix, 0); err == nil {
-		f.salvage(setAside)
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	earlier, err := readRemains(plainName(path)+damagedSuffix, 0)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
+	findVectors(slices.Concat(after.calls, earlier.calls), f.lines, after.lines, earlier.lines)
+	f.salvage(after.calls)
+	f.salvage(earlier.calls)
+	f.Unsalvaged = slices.DeleteFunc(after.calls, func(c *Call) bool { return c.Copy != nil || c.Reused })
 	return f, nil
 }
 
@@ -91,11 +95,16 @@ func (f *File) markDamaged(damage *DamageError) {
 	}
 }
 
-// paidCallsIn returns the usable calls in a file from an offset on, the last of each key.
-func paidCallsIn(path string, offset int64) ([]*Call, error) {
+// remains are the records after some damage that hold without their numbers.
+type remains struct {
+	calls []*Call // the usable ones, the last of each key
+	lines []string
+}
+
+func readRemains(path string, offset int64) (left remains, err error) {
 	in, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return left, err
 	}
 	defer in.Close()
 	calls := map[string]*Call{}
@@ -104,6 +113,8 @@ func paidCallsIn(path string, offset int64) ([]*Call, error) {
 		var r record
 		switch line, err = lines.ReadBytes('\n'); {
 		case json.Unmarshal(line, &r) != nil:
+		case r.Line != nil:
+			left.lines = append(left.lines, *r.Line)
 		case r.Call != nil && r.Call.Usage != nil && r.Call.Usable() && !r.Call.Replayed:
 			calls[r.Call.Key] = r.Call
 		case r.Verdict != nil && calls[r.Verdict.Key] != nil:
@@ -111,9 +122,10 @@ func paidCallsIn(path string, offset int64) ([]*Call, error) {
 		}
 	}
 	if !errors.Is(err, io.EOF) {
-		return nil, err
+		return left, err
 	}
-	return slices.DeleteFunc(slices.Collect(maps.Values(calls)), func(c *Call) bool { return !c.Usable() }), nil
+	left.calls = slices.DeleteFunc(slices.Collect(maps.Values(calls)), func(c *Call) bool { return !c.Usable() })
+	return left, nil
 }
 
 // salvage keeps the calls that have a copy of their reply, unless f has that reply or a usable one for the same request.

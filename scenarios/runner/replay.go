@@ -105,7 +105,8 @@ func paidCalls(own, other *journal.File) map[string]paidCall {
 	paid := map[string]paidCall{}
 	for _, f := range []*journal.File{other, own} {
 		for _, c := range f.Salvaged { // the journal's bill lacks it, so it is written again as a new call
-			call := paidCall{record: *c, message: c.Copy.Message()}
+			call := paidCall{record: *c}
+			call.message, call.vectors = c.SalvagedReply()
 			call.record.Replayed, call.record.Reused = false, c.Reused || f == other
 			paid[c.Key] = call
 		}

@@ -106,10 +106,10 @@ func (h *host) complete(ctx context.Context, model *Model, c agents.Call, r llm.
 
 // journalCall completes a call's record and writes it. It returns the call's number in the journal.
 func (h *host) journalCall(model *Model, c agents.Call, call *paidCall) int {
+	if call.record.Copy = nil; model.Paid && !call.record.Replayed {
+		call.record.Copy = call.copyOfReply()
+	}
 	if m := call.message; m != nil {
-		if call.record.Copy = nil; model.Paid && !call.record.Replayed {
-			call.record.Copy = &journal.Reply{Content: m.Content, Calls: m.Calls, Reasoning: m.Reasoning, Phase: m.Phase}
-		}
 		if c.Purpose == agents.Summarize && c.Library == nil && !model.Mock { // a replayed reply too, which an older build may have taken for a summary
 			call.record.Refused = call.record.Refused || c.RefusedBy(m.Content)
 		}
@@ -119,6 +119,16 @@ func (h *host) journalCall(model *Model, c agents.Call, call *paidCall) int {
 	number := h.thread.Call(call.record, c.Prompt, call.message)
 	h.check(h.journal.Flush())
 	return number
+}
+
+func (p paidCall) copyOfReply() *journal.Reply {
+	switch m := p.message; {
+	case m != nil:
+		return &journal.Reply{Content: m.Content, Calls: m.Calls, Reasoning: m.Reasoning, Phase: m.Phase}
+	case len(p.vectors) > 0:
+		return journal.CopyOfVectors(p.vectors)
+	}
+	return nil
 }
 
 // reread reads a stored reply by this build's rules, and reports whether it is still usable.

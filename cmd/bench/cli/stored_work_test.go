@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -84,6 +85,37 @@ func TestDamageCostsOnlyTheCallsThatItDestroyed(t *testing.T) {
 				t.Errorf("a second resume sent %d requests", len(s.requests())-sent)
 			}
 		})
+	}
+}
+
+func TestDamageCostsOnlyTheVectorsThatItDestroyed(t *testing.T) {
+	t.Parallel()
+	s := newEmbedder(t, nil)
+	dir := run(t, 0, embedding(s, "--trials=2")...) // the second trial refers to the lines of the first
+	reused := run(t, 0, embedding(s, "--trials=2", "--reuse", dir)...)
+	resume := func(dir string, phrases ...string) int {
+		t.Helper()
+		before, want := len(s.requests()), rows(t, dir)
+		bench(t, "resume", dir).want(t, 0, phrases...)
+		sameRows(t, rows(t, dir), want)
+		return len(s.requests()) - before
+	}
+	spoil := func(dir, pattern string) {
+		rewrite(t, filepath.Join(dir, "journal", "000000.jsonl"), func(b []byte) []byte {
+			all := regexp.MustCompile(pattern).FindAllIndex(b, -1)
+			b[all[len(all)/2][0]+12] = 0
+			return b
+		})
+	}
+	for _, dir := range []string{dir, reused} {
+		if spoil(dir, `\{"message":`); resume(dir) != 0 {
+			t.Errorf("%s: vectors that the damage had spared were paid for again", dir)
+		}
+	}
+	dir = run(t, 0, embedding(s, "--trials=2")...)
+	spoil(dir, `\{"line":"[\w+/]{200}`)
+	if paid := resume(dir, "has lost 2 paid calls"); paid != 2 {
+		t.Errorf("one vector of two calls was destroyed, and %d were paid for again", paid)
 	}
 }
 
