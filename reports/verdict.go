@@ -208,7 +208,7 @@ func (s *section) cheapest() string {
 
 func (s *section) beaten() string {
 	rows := s.where(func(r *measure.Row) bool { return r.Standing.BeatenBy != nil })
-	return when(rows != nil, "Beaten by another that does as well for no more: "+s.names(rows)+".")
+	return when(rows != nil, "Rule out "+s.names(rows)+": another row does as well for no more.")
 }
 
 // changes lists the significant differences of each strategy from itself in the first run.

@@ -76,8 +76,10 @@ func byRule(p *scenarios.Probe, rubric bool, reply string) journal.Grade {
 func (g *Grading) needsJudge(suite string, s *scenarios.Scenario) []string {
 	for p := range s.Probes() {
 		switch none := g == nil || g.Judge == nil; {
-		case p.Grader.Itemized() && (none || g.Judge.Mock):
-			return []string{"the rubrics of " + suite + " have no score without a judge, and no meaningful one from the mock; add --judge MODEL, or give it to bench regrade later"}
+		case p.Grader.Itemized() && none:
+			return []string{"the rubrics of " + suite + " have no score without a judge; add --judge MODEL, or give it to bench regrade later"}
+		case p.Grader.Itemized() && g.Judge.Mock:
+			return []string{"the mock cannot judge the rubrics of " + suite + ", so their scores mean nothing; name a real --judge, or give it to bench regrade later"}
 		case p.Rubric() && !none && g.Prompt != "":
 			return []string{"the rubrics and set answers of " + suite + " are judged with the built-in prompts, not with --judge-prompt"}
 		case p.Grader == scenarios.AnswerSet && none:

@@ -27,15 +27,20 @@ type unit struct {
 	cost measure.Func
 }
 
-// unitOf returns the cost that the report of a run leads with.
+// unitOf returns the cost that the report of a run leads with. A question bears its share of ingestion, as in the report's cheapest.
 func unitOf(row measure.Row) *unit {
 	priced := func(t measure.Totals) bool { return t.Modelled != nil }
 	switch {
 	case row.Questions != nil && row.Questions.Cost != nil:
 		has := func(t measure.Totals) bool { return t.Phases != nil && t.Phases.QuestionCost != nil }
-		return &unit{"modelled dollars per question, without a prompt cache", has, measure.QuestionCost}
+		return &unit{"modelled dollars per question, with its share of ingestion and no prompt cache", has, func(t measure.Totals) stats.Cluster {
+			return plus(measure.QuestionCost(t), stats.Cluster{Sum: *t.Phases.IngestionCost})
+		}}
 	case row.Questions != nil:
-		return &unit{"tokens per question", func(t measure.Totals) bool { return t.Phases != nil }, measure.QuestionTokens}
+		has := func(t measure.Totals) bool { return t.Phases != nil }
+		return &unit{"tokens per question, with its share of ingestion", has, func(t measure.Totals) stats.Cluster {
+			return plus(measure.QuestionTokens(t), stats.Cluster{Sum: float64(t.Phases.IngestionTokens)})
+		}}
 	case slices.ContainsFunc(row.Sample, priced):
 		return &unit{"modelled dollars per conversation", priced, measure.AllModelledCost}
 	}

@@ -169,6 +169,15 @@ func TestTunePaysOnceForASharedRequestAndHoldsOneCap(t *testing.T) {
 	}
 }
 
+func TestTuneCountsWhatAStrategyPaysToReadTheHistory(t *testing.T) {
+	t.Parallel()
+	// The summary makes each question small, but writing it reads the whole history, which full reads only twice.
+	got := tuned(t, newServer(t, nil).flags(chatsToTune(t, 12), "-s", "resum", "--budget", "512", "--max-peak-tokens", "900", "--no-truncation-check")...)
+	if saving := *got.Choosing[len(got.Choosing)-1].Saving; saving > 0.5 || saving == 0 {
+		t.Errorf("the saving is %.2f:\n%s", saving, got.stdout)
+	}
+}
+
 func TestTuneKeepsASessionWithItsSubAgents(t *testing.T) {
 	t.Parallel()
 	got := tuned(t, testenv.Data(t, "logs/claude-code"), "-s", "window:step=0.5", "--budget", "32k").says(t, tune.TooLittleData, "5 sessions", "edit ", "reuse ")
