@@ -8,7 +8,7 @@ import (
 
 	"ctxbench/agents"
 	"ctxbench/agents/llm"
-	"ctxbench/strategies"
+	"ctxbench/strategies/strategytest"
 )
 
 // steps plays steps whose observations are user messages of about that many tokens.
@@ -157,7 +157,7 @@ func TestPromptIsReplacedFromAFile(t *testing.T) {
 		c.compact()
 		c.shows(c.made(agents.Summarize)[0], "Keep every port.")
 		for _, bad := range []string{"empty.txt", "absent.txt"} {
-			if _, _, err := strategies.Open(name + ":prompt=" + bad); err == nil || !strings.Contains(err.Error(), bad) {
+			if _, _, err := strategytest.Open(name + ":prompt=" + bad); err == nil || !strings.Contains(err.Error(), bad) {
 				t.Errorf("%s with %s: %v", name, bad, err)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 
 	"ctxbench/agents"
 	"ctxbench/strategies"
+	"ctxbench/strategies/strategytest"
 )
 
 func TestFullNeverEdits(t *testing.T) {
@@ -99,7 +100,7 @@ func TestOpenExplainsABadName(t *testing.T) {
 		"windw": "window", "acm:forse=true": "force", "acm:force=maybe": "true or false",
 		"window:step=1": "from 0 to 0.9", "full:step=1": "step", "acm:force": "key=value",
 	} {
-		if _, _, err := strategies.Open(text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := strategytest.Open(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Open(%q) = %v, want an error that holds %q", text, err, want)
 		}
 	}
@@ -108,7 +109,7 @@ func TestOpenExplainsABadName(t *testing.T) {
 func TestListedDefaultsAreAccepted(t *testing.T) {
 	for _, spec := range strategies.All {
 		for _, o := range spec.Options() {
-			if _, _, err := strategies.Open(spec.Name + ":" + o.Name + "=" + o.Default); err != nil && o.Default != "" {
+			if _, _, err := strategytest.Open(spec.Name + ":" + o.Name + "=" + o.Default); err != nil && o.Default != "" {
 				t.Error(err)
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"ctxbench/agents"
 	"ctxbench/agents/llm"
 	"ctxbench/agents/llm/mock"
-	"ctxbench/strategies"
+	"ctxbench/strategies/strategytest"
 )
 
 const system = "You are the team's assistant."
@@ -45,13 +45,13 @@ type chat struct {
 
 func open(t tester, strategy string, budget int, changes ...func(*agents.Config)) *chat {
 	t.Helper()
-	s, spec, err := strategies.Open(strategy)
+	s, usesBudget, err := strategytest.Open(strategy)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
 	c := &chat{t: t, model: plain}
 	c.config = agents.Config{Strategy: s, System: system, Tools: []llm.Tool{readFile}, MaxSteps: 6, Counter: counter}
-	if spec.UsesBudget {
+	if usesBudget {
 		c.config.Budget = budget
 	}
 	for _, change := range changes {

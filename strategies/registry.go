@@ -68,31 +68,6 @@ func Has(name string) bool {
 	return slices.ContainsFunc(All, func(s Spec) bool { return s.Name == name })
 }
 
-// Open returns the strategy that NAME or NAME:key=value:key=value describes, or a composition of them.
-func Open(text string) (agents.Strategy, Spec, error) {
-	if stages := Stages(text); len(stages) > 1 {
-		return openChain(text, stages)
-	}
-	name, set, err := options.Parse(text)
-	if err != nil {
-		return nil, Spec{}, err
-	}
-	return New(name, set)
-}
-
-func openChain(text string, stages []string) (agents.Strategy, Spec, error) {
-	chain, whole := agents.Chain{}, Spec{Name: text}
-	for _, stage := range stages {
-		s, spec, err := Open(stage)
-		if err != nil {
-			return nil, Spec{}, err
-		}
-		chain, whole.UsesBudget = append(chain, s), whole.UsesBudget || spec.UsesBudget
-	}
-	whole.New = func(*Options) agents.Strategy { return chain }
-	return chain, whole, nil
-}
-
 // New returns the strategy of a name, with its options.
 func New(name string, set *Options) (agents.Strategy, Spec, error) {
 	var names []string

@@ -22,7 +22,7 @@ import (
 	"ctxbench/internal/plainjson"
 	"ctxbench/results"
 	"ctxbench/results/record"
-	"ctxbench/strategies"
+	"ctxbench/strategies/strategytest"
 )
 
 const talks, talkSteps = 200, 4
@@ -46,7 +46,7 @@ func TestConcurrentConversationsEachGetTheirOwnReplies(t *testing.T) {
 	check(results.Create(dir, run))
 	recording, err := record.Create(dir, run, record.Options{Strategy: "window"})
 	check(err)
-	window, _, err := strategies.Open("window")
+	window, _, err := strategytest.Open("window")
 	check(err)
 	server := httptest.NewServer(echoTags(t))
 	defer server.Close()

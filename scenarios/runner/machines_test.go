@@ -26,7 +26,7 @@ import (
 	"ctxbench/scenarios/env/corpus"
 	"ctxbench/scenarios/runner"
 	"ctxbench/scenarios/suites"
-	"ctxbench/strategies"
+	"ctxbench/strategies/strategytest"
 )
 
 var errDown = errors.New("the log is down")
@@ -121,7 +121,7 @@ func (w *world) plan(t *testing.T) *runner.Plan {
 	agent, embedder := named("m"), named("embedder")
 	agent.Truncation = &truncation.Detector{Counter: counter}
 	for _, name := range w.strategies {
-		strategy, _, err := strategies.Open(name)
+		strategy, _, err := strategytest.Open(name)
 		must(t, err)
 		p.Arms = append(p.Arms, runner.Arm{Name: results.Arm{Model: "m", Strategy: name, Budget: 900}, Model: agent, Summarizer: agent, Embedder: embedder, Strategy: strategy})
 	}

@@ -21,6 +21,7 @@ import (
 	"ctxbench/scenarios/env/corpus"
 	"ctxbench/scenarios/runner"
 	"ctxbench/strategies"
+	"ctxbench/strategies/strategytest"
 )
 
 // A model notes its requests, and lets the mock answer those that reply leaves alone.
@@ -98,9 +99,9 @@ func play(t *testing.T, s setup, steps string) played {
 	must(t, os.WriteFile(path, []byte("steps:\n"+steps), 0o600))
 	arm := runner.Arm{Name: results.Arm{Model: "m", Strategy: s.strategy}, Strategy: s.own}
 	if s.own == nil {
-		strategy, spec, err := strategies.Open(s.strategy)
+		strategy, usesBudget, err := strategytest.Open(s.strategy)
 		must(t, err)
-		if arm.Strategy = strategy; spec.UsesBudget {
+		if arm.Strategy = strategy; usesBudget {
 			arm.Name.Budget = 700
 		}
 	}

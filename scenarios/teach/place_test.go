@@ -7,6 +7,7 @@ import (
 	"ctxbench/agents"
 	"ctxbench/agents/llm"
 	"ctxbench/strategies"
+	"ctxbench/strategies/strategytest"
 )
 
 // A sizer is a host that notes a request's size.
@@ -24,7 +25,7 @@ func (s *sizer) Call(_ context.Context, c agents.Call) (llm.Reply, error) {
 
 func TestACMAddsNoMoreThanAPlaceAllowsFor(t *testing.T) {
 	size := func(name string) int {
-		strategy, _, err := strategies.Open(name)
+		strategy, _, err := strategytest.Open(name)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -36,7 +37,7 @@ func TestACMAddsNoMoreThanAPlaceAllowsFor(t *testing.T) {
 		return host.tokens
 	}
 	for _, name := range []string{"acm", "acm:query=false"} {
-		strategy, _, _ := strategies.Open(name)
+		strategy, _, _ := strategytest.Open(name)
 		traits, _ := strategies.TraitsOfACM(strategy, llm.DefaultCounter(), 1_000_000)
 		const note = 20 // at most; acm does not count its own
 		if added := size(name) - size("full"); added > traits.AddedTokens+note || added < traits.AddedTokens-note {

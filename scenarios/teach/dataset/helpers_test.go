@@ -23,7 +23,7 @@ import (
 	"ctxbench/scenarios/runner"
 	"ctxbench/scenarios/teach"
 	"ctxbench/scenarios/teach/dataset"
-	"ctxbench/strategies"
+	"ctxbench/strategies/strategytest"
 )
 
 const (
@@ -147,7 +147,7 @@ func newSchool(t *testing.T, kinds []string, trials int, suites ...[]story) *sch
 	}
 	for i, kind := range kinds {
 		c := &class{stories: byName, kind: kind}
-		strategy, _, err := strategies.Open("acm")
+		strategy, _, err := strategytest.Open("acm")
 		must(t, err)
 		model := &runner.Model{Name: "student", Client: c, ReplyTokens: 256}
 		name := results.Arm{Model: "student", Strategy: fmt.Sprint("arm", i), Budget: 4000}
