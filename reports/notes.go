@@ -7,6 +7,7 @@ import (
 
 	"ctxbench/internal/display"
 	"ctxbench/reports/measure"
+	"ctxbench/results"
 )
 
 // title says what was run, and on what.
@@ -91,10 +92,16 @@ func (s *section) listByArm(describe func(*measure.Row) string) string {
 	return strings.Join(parts, "; ")
 }
 
-func (s *Summary) storedWarnings() (warnings []string) {
+// storedWarnings only points to those whose texts have been printed.
+func (s *Summary) storedWarnings(printed ...string) (warnings []string) {
 	for _, from := range s.Sources {
-		for _, note := range from.Plan.WarningNotes() {
+		rest := *from.Plan
+		rest.Warnings = slices.DeleteFunc(slices.Clone(rest.Warnings), func(w results.Warning) bool { return slices.Contains(printed, w.Text) })
+		for _, note := range rest.WarningNotes() {
 			warnings = append(warnings, display.Plain(when(from.Label != "", from.Label+": ")+note))
+		}
+		if n := len(from.Plan.Warnings) - len(rest.Warnings); n > 0 {
+			warnings = append(warnings, "See "+display.Plural(n, "warning")+" above.")
 		}
 	}
 	return warnings

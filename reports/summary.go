@@ -26,6 +26,8 @@ type Summary struct {
 	Describe func(strategy string) string `json:"-"`
 	// Log takes WriteReport's warnings. If it is nil, they go to standard error.
 	Log io.Writer `json:"-"`
+	// Printed holds the warnings that stand above WriteTable's output, which does not repeat them.
+	Printed []string `json:"-"`
 	// IncludePrivate puts the text of private tasks in the page.
 	IncludePrivate bool `json:"-"`
 	// NoMask leaves credentials in the page.

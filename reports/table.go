@@ -36,7 +36,7 @@ func (s *Summary) WriteTable(w io.Writer) error {
 		}
 		writeGrid(&b, g)
 	}
-	writeLines(&b, slices.Concat(d.cautions, d.warnings))
+	writeLines(&b, slices.Concat(d.cautions, s.storedWarnings(s.Printed...)))
 	if all {
 		for _, g := range d.details {
 			writeGrid(&b, g)

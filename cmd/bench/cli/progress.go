@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,10 +18,11 @@ import (
 
 // progress shows a bar on a terminal, and elsewhere a plain line now and then.
 type progress struct {
-	mu    sync.Mutex
-	out   io.Writer
-	bar   *progressbar.ProgressBar
-	shown time.Time
+	mu       sync.Mutex
+	out      io.Writer
+	bar      *progressbar.ProgressBar
+	shown    time.Time
+	warnings []string // that it has printed
 }
 
 func newProgress(out io.Writer) *progress { return &progress{out: out} }
@@ -34,7 +37,31 @@ func (p *progress) printf(format string, args ...any) {
 		_ = p.bar.Clear()
 		defer func() { _ = p.bar.RenderBlank() }()
 	}
-	fmt.Fprintln(p.out, secret.Mask(fmt.Sprintf(format, args...)))
+	line := secret.Mask(fmt.Sprintf(format, args...))
+	if text, ok := strings.CutPrefix(line, "warning: "); ok {
+		p.warnings = append(p.warnings, text)
+	}
+	fmt.Fprintln(p.out, line)
+}
+
+// warningsIn returns the warnings that the reader of a stream has had. A table that goes elsewhere must carry its own.
+func (p *progress) warningsIn(stream io.Writer) []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !sameFile(raw(stream), raw(p.out)) {
+		return nil
+	}
+	return slices.Clone(p.warnings)
+}
+
+func sameFile(a, b io.Writer) bool {
+	stat := func(w io.Writer) (info os.FileInfo) {
+		if f, ok := w.(*os.File); ok {
+			info, _ = f.Stat() // nil is the same as no file
+		}
+		return info
+	}
+	return isTerminal(a) && isTerminal(b) || os.SameFile(stat(a), stat(b))
 }
 
 func isTerminal(stream any) bool {

@@ -23,7 +23,7 @@ func (f *runFlags) printResult(cmd *cobra.Command, r *run.Result, log *progress)
 	case r.Funnel != nil:
 		err = r.Funnel.Print(cmd.OutOrStdout())
 	case r.Run.Source == "":
-		saved, err = f.writeReports(cmd, cmd.OutOrStdout(), r.Dir)
+		saved, err = f.writeReports(cmd, cmd.OutOrStdout(), r.Dir, log.warningsIn(cmd.OutOrStdout())...)
 	}
 	if r.Run.HoldsLogs {
 		log.printf("\nThe run folder holds the logs' full text, with any secrets. The report and the Parquet files mask what looks like a credential.")
@@ -34,13 +34,13 @@ func (f *runFlags) printResult(cmd *cobra.Command, r *run.Result, log *progress)
 	return err
 }
 
-// writeReports returns the path to open first.
-func (f *runFlags) writeReports(cmd *cobra.Command, table io.Writer, dir string) (string, error) {
+// writeReports returns the path to open first. The table does not repeat the warnings that are printed.
+func (f *runFlags) writeReports(cmd *cobra.Command, table io.Writer, dir string, printed ...string) (string, error) {
 	summary, err := reports.Summarize(dir)
 	if err != nil {
 		return "", err
 	}
-	summary.Details, summary.Describe, summary.Log = f.details, describeStrategy, cmd.ErrOrStderr()
+	summary.Details, summary.Describe, summary.Log, summary.Printed = f.details, describeStrategy, cmd.ErrOrStderr(), printed
 	if err := cmp.Or(summary.Save(dir), summary.WriteTable(table)); err != nil || f.noReport {
 		return dir, err
 	}

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"ctxbench/agents/llm"
+	"ctxbench/cmd/bench/cli"
 	"ctxbench/results"
 )
 
@@ -234,6 +235,25 @@ func TestLostCallsCountTowardTheCap(t *testing.T) {
 	bench(t, "resume", dir, fmt.Sprint("--max-tokens=", spent*5/4)).want(t, 3, "has lost 22 paid calls", "at the cap")
 	bench(t, "resume", dir, fmt.Sprint("--max-tokens=", spent*7/4)).want(t, 0)
 	wantPhrases(t, bench(t, "report", dir, "--no-report").stdout, "has lost 22 paid calls")
+}
+
+func TestARunPrintsEachWarningOnceAndEarly(t *testing.T) {
+	t.Parallel()
+	dir, data := newDir(t), filepath.Dir(file(t, "chats.yaml", liveChats()))
+	overwrite(t, filepath.Join(data, "stray.json"), "")
+	const warning = "stray.json"
+	both, err := os.Create(filepath.Join(t.TempDir(), "output"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer both.Close()
+	cli.Main(t.Context(), []string{"run", data, "-s=full", "--no-report", "--out", dir}, strings.NewReader(""), both, both)
+	before, after, _ := strings.Cut(read(t, both.Name()), "Playing ")
+	if strings.Count(before, warning) != 1 || strings.Contains(after, warning) || !strings.Contains(after, "See 1 warning above.") {
+		t.Error(read(t, both.Name()))
+	}
+	wantPhrases(t, bench(t, "report", dir, "--no-report").want(t, 0).stdout, warning)
+	wantPhrases(t, bench(t, "resume", dir).want(t, 0, warning).stdout, warning) // a table that is saved alone
 }
 
 func TestAMovedProjectResumesOnANewPort(t *testing.T) {
