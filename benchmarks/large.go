@@ -104,7 +104,7 @@ func search(strategy string) measurement {
 		if err != nil {
 			return nil, err
 		}
-		u, err := h.medians(h.mockRun(30*time.Second, file, "-s="+strategy, "--no-report").job)
+		u, err := h.medians(h.mockRun(2*time.Minute, file, "-s="+strategy, "--no-report").job)
 		return []figure{{"`" + strategy + "` at 20,000 turns", u[0].String(), "at most 10 s", u[0].wall <= 10*time.Second}}, err
 	}
 }
