@@ -112,7 +112,7 @@ func readRemains(path string, offset int64) (left remains, err error) {
 		var line []byte
 		var r record
 		switch line, err = lines.ReadBytes('\n'); {
-		case json.Unmarshal(line, &r) != nil:
+		case !isSound(line) || json.Unmarshal(line, &r) != nil:
 		case r.Line != nil:
 			left.lines = append(left.lines, *r.Line)
 		case r.Call != nil && r.Call.Usage != nil && r.Call.Usable() && !r.Call.Replayed:

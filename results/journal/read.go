@@ -103,7 +103,9 @@ func (f *File) readLines(log Source, add func(line []byte) error) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if err == nil {
+		if err == nil && !isSound(line) {
+			err = errDamaged
+		} else if err == nil {
 			err = add(line)
 		}
 		if errors.Is(err, errDamaged) {

@@ -136,9 +136,13 @@ func (w *Writer) Read() (*File, error) {
 
 func (w *Writer) write(r record) {
 	w.irreplaceable = w.irreplaceable || r.irreplaceable()
-	if w.err == nil {
-		w.err = w.encoder.Encode(&r)
+	start := w.buffer.Len()
+	if w.err = cmp.Or(w.err, w.encoder.Encode(&r)); w.err != nil {
+		w.buffer.Reset()
+		return
 	}
+	w.buffer.Truncate(w.buffer.Len() - len(plainEnd))
+	w.buffer.Write(appendChecksum(w.buffer.AvailableBuffer(), w.buffer.Bytes()[start:]))
 	if w.buffer.Len() >= 64<<10 {
 		w.drain()
 	}

@@ -40,7 +40,7 @@ var (
 
 // encode writes the compressed form of a plain file.
 func encode(out io.Writer, in *os.File) error {
-	sums, size, err := checksums(readFrom(in, 0))
+	sums, size, err := checksums(withoutChecksums(readFrom(in, 0)))
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func encode(out io.Writer, in *os.File) error {
 	encoder := encoders.Get().(*zstd.Encoder)
 	defer encoders.Put(encoder)
 	encoder.ResetContentSize(out, size)
-	err = eachChunk(readFrom(in, 0), func(chunk []byte) error {
+	err = eachChunk(withoutChecksums(readFrom(in, 0)), func(chunk []byte) error {
 		_, err := encoder.Write(chunk)
 		return cmp.Or(err, encoder.Flush()) // a block of its own can be decoded without what follows
 	})
