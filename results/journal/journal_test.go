@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -126,6 +127,35 @@ func long(t *testing.T, path string) (texts []string) {
 	}
 	must(t, w.Finish())
 	return texts
+}
+
+func TestNoChangedBitOfAPlainJournalChangesWhatIsRead(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "0.jsonl")
+	paid := &Call{Sent: true, Key: "k", Request: Request{Tokens: 4629}, Usage: &llm.Usage{}, Copy: &Reply{Content: "It is 5433."}}
+	finished(t, path, "The code is 5433.", Event{Call: paid}, Event{End: &End{Status: OK}})
+	whole, err := os.ReadFile(path)
+	must(t, err)
+	want, err := Read(path)
+	must(t, err)
+	salvaged := 0
+	for bit := range 8 * (len(whole) - 1) { // without its newline, the last line counts as torn
+		flipped := slices.Clone(whole)
+		flipped[bit/8] ^= 1 << (bit % 8)
+		must(t, os.WriteFile(path, flipped, 0o600))
+		f, err := ReadPartial(path)
+		must(t, err)
+		if f.Damage == nil && !reflect.DeepEqual(f, want) {
+			t.Fatalf("unnoticed: %s", flipped)
+		}
+		for _, c := range f.Salvaged {
+			if salvaged++; !reflect.DeepEqual(c, paid) {
+				t.Fatalf("salvaged %+v from %s", c, flipped)
+			}
+		}
+	}
+	if salvaged == 0 {
+		t.Error("no call was salvaged")
+	}
 }
 
 func TestACompressedJournalIsReadUpToItsDamage(t *testing.T) {
