@@ -38,10 +38,10 @@ func (b *builder) check(a *journal.Answer) {
 		p.Evidence[i].Said = said[:before:before]
 	}
 	if said := p.Evidence[0].Said; len(said) > 0 {
-		p.Check.First, p.Check.Line = said[0], lineWith(b.episode.Timeline[said[0]].Message, sought)
+		p.Check.First, p.Check.Line = said[0], b.lineWith(b.episode.Timeline[said[0]].Message, sought)
 	}
 	if m := b.episode.Timeline[b.action.entry].Message; p.Request != nil && m != nil {
-		if p.Check.Action, p.Check.Use = b.action.entry, lineWith(m, sought); p.Question.Category != "reuse" {
+		if p.Check.Action, p.Check.Use = b.action.entry, b.lineWith(m, sought); p.Question.Category != "reuse" {
 			p.Check.Use = clip(actionText(m), 2*maxRunes)
 		}
 	}
@@ -68,9 +68,24 @@ func actionText(m *llm.Message) string {
 	return cmp.Or(block, body(m))
 }
 
-// lineWith returns the last line of a message that has some text as whole words. It takes the last because a
+type lineQuery struct {
+	message *llm.Message
+	sought  string
+}
+
+// lineWith caches lastLineWith, since every episode has the same checks.
+func (s *Scenario) lineWith(m *llm.Message, sought string) string {
+	line, known := s.lines[lineQuery{m, sought}]
+	if !known {
+		line = lastLineWith(m, sought)
+		s.lines[lineQuery{m, sought}] = line
+	}
+	return line
+}
+
+// lastLineWith returns the last line of a message that has some text as whole words. It takes the last because a
 // command follows the reasoning about it.
-func lineWith(m *llm.Message, sought string) string {
+func lastLineWith(m *llm.Message, sought string) string {
 	for _, line := range slices.Backward(strings.Split(body(m), "\n")) {
 		if strings.Contains(line, sought) && text.Contains(text.Words(line), text.Words(sought)) {
 			return around(strings.TrimSpace(line), sought)

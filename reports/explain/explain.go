@@ -19,6 +19,7 @@ type Scenario struct {
 
 	originals map[*llm.Message]*llm.Message // before masking
 	parts     map[string]Part
+	lines     map[lineQuery]string
 }
 
 // Read reads the journal of a run's nth scenario, counted through all suites. Unless the run has NoMask,
@@ -28,7 +29,7 @@ func Read(dir string, run *results.Run, n int) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Scenario{File: f, run: run, finder: newFinder(f), parts: partsByText(f)}
+	s := &Scenario{File: f, run: run, finder: newFinder(f), parts: partsByText(f), lines: map[lineQuery]string{}}
 	if !run.NoMask {
 		pieces := piecesOf(f)
 		s.originals = f.Mask()
