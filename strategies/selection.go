@@ -43,7 +43,7 @@ func newSelection(t agents.Thread, tail int, quotes []*llm.Message) *selection {
 	}
 	s := &selection{t: t, tail: tail, dates: map[string]bool{}}
 	s.candidates, s.groups = candidatesOf(t, messages)
-	s.shown = make([]bool, s.groups)
+	s.shown, s.picks = make([]bool, s.groups), make([]pick, 0, min(s.groups, 256))
 	for i, m := range messages {
 		if m == t.Task || m == t.Question || t.Follows && m.Kind == llm.Summary {
 			if g := s.groupOf(i); !s.shown[g] {

@@ -43,7 +43,7 @@ func (h Hit) Beats(other Hit) bool {
 func Best(scores []float64, test func(index int) bool) iter.Seq[Hit] {
 	const step, rank = 16, 24
 	return func(yield func(Hit) bool) {
-		hits := make([]Hit, 0, min(len(scores), 2*step*rank))
+		hits := make([]Hit, 0, 2*step*rank)
 		ceiling, lowest := Hit{Score: math.Inf(1)}, Hit{Score: math.Inf(-1)}
 		between := func(floor Hit, step int) []Hit {
 			hits = hits[:0]

@@ -44,11 +44,12 @@ type Corpus struct {
 	index   Index // of the first documents; the others are read one by one
 
 	searches, lasting int // see updateIndex
+	scores            []float64
 }
 
 // Clone returns a corpus that can grow apart from this one.
 func (c Corpus) Clone() Corpus {
-	return Corpus{slices.Clip(c.bags), slices.Clip(c.lengths), c.index.Clone(), 0, c.lasting}
+	return Corpus{bags: slices.Clip(c.bags), lengths: slices.Clip(c.lengths), index: c.index.Clone(), lasting: c.lasting}
 }
 
 // Size returns about how many bytes its index takes.
@@ -88,9 +89,11 @@ func (c *Corpus) updateIndex() {
 }
 
 // Scores returns the BM25 score of each of the first n documents. Those that are skipped count as empty.
+// The result holds until the next call.
 func (c *Corpus) Scores(query string, n int, skipped []int) []float64 {
 	c.updateIndex()
-	scores, total := make([]float64, n), c.length(n)
+	c.scores = append(c.scores[:0], make([]float64, n)...)
+	scores, total := c.scores, c.length(n)
 	for _, i := range skipped {
 		total -= c.bags[i].length
 	}

@@ -52,7 +52,7 @@ func (u Use) UpTo(marked *int) Use {
 type Cache struct {
 	under    *Cache
 	branches map[branch][]string // sorted
-	heads    map[Head]map[*Prefix]stored
+	heads    map[Head]layer
 	tools    map[Head]bool
 	breaks   int // how many of the agent's requests in a row did not continue an earlier one
 }
@@ -64,6 +64,7 @@ const mostBreaks = 4
 // stored is what is known of a prefix that a request has had.
 type stored struct {
 	scale       float64
+	seen        bool
 	marked, end bool     // end: a request's lasting part ended here
 	whole, fork bool     // a request ended here; two requests differed here
 	next        *segment // what followed it in the first request that had it
@@ -71,22 +72,44 @@ type stored struct {
 
 // NewCache returns an empty cache. It reads from under, if that is not nil, and never adds to it.
 func NewCache(under *Cache) *Cache {
-	return &Cache{under: under, branches: map[branch][]string{}, heads: map[Head]map[*Prefix]stored{}, tools: map[Head]bool{}}
+	return &Cache{under: under, branches: map[branch][]string{}, heads: map[Head]layer{}, tools: map[Head]bool{}}
+}
+
+// A layer is the prefixes that follow one head in one cache. A request's new prefixes have consecutive ids, so they are stored in pages.
+type layer map[int]*[pageSize]stored
+
+const pageSize = 16
+
+func (l layer) get(p *Prefix) stored {
+	if page := l[p.value().id/pageSize]; page != nil {
+		return page[p.value().id%pageSize]
+	}
+	return stored{}
+}
+
+func (l layer) set(p *Prefix, s stored) {
+	id := p.value().id
+	page := l[id/pageSize]
+	if page == nil {
+		page = new([pageSize]stored)
+		l[id/pageSize] = page
+	}
+	s.seen = true
+	page[id%pageSize] = s
 }
 
 // layers are the prefixes that follow one head, in a cache and in those under it.
-type layers []map[*Prefix]stored
+type layers []layer
 
 func (l layers) get(p *Prefix) (stored, bool) {
 	var all stored
-	seen := false
-	for _, layer := range l {
-		if s, ok := layer[p]; ok {
+	for _, one := range l {
+		if s := one.get(p); s.seen {
 			s.marked, s.end, s.whole, s.fork = all.marked || s.marked, all.end || s.end, all.whole || s.whole, all.fork || s.fork
-			all, seen = s, true
+			all = s
 		}
 	}
-	return all, seen
+	return all, all.seen
 }
 
 // longest returns the longest prefix of p that was seen, and that passes a test if there is one.
@@ -119,7 +142,7 @@ func (l layers) unit(r Request) Size {
 // read: in a strategy's own reading of the history, and while request after request changes what came before.
 func (c *Cache) Put(r Request) Use {
 	if c.heads[r.Head] == nil {
-		c.heads[r.Head] = map[*Prefix]stored{}
+		c.heads[r.Head] = layer{}
 	}
 	var all layers
 	for l := c; l != nil; l = l.under {
@@ -171,15 +194,15 @@ func (c *Cache) Put(r Request) Use {
 	own := all[0]
 	var next *segment
 	for p := r.Messages; p != shared; p, next = p.before, p.last {
-		own[p] = stored{scale: r.Scale, next: next}
+		own.set(p, stored{scale: r.Scale, next: next})
 	}
 	if !seen {
-		own[nil] = stored{scale: r.Scale, next: next}
+		own.set(nil, stored{scale: r.Scale, next: next})
 	}
 	update := func(p *Prefix, change func(*stored)) {
 		s, _ := all.get(p)
 		change(&s)
-		own[p] = s
+		own.set(p, s)
 	}
 	for _, p := range u.marks {
 		update(p, func(s *stored) { s.marked = true })

@@ -33,7 +33,7 @@ func (c *Cache) common(r Request, shared *Prefix, seen bool) (common, fork int) 
 	s := next.last
 	others := c.addText(branch{r.Head, shared, s.role, s.callID}, s.text)
 	for l := c; l != nil; l = l.under {
-		if first := l.heads[r.Head][shared].next; first != nil && first.role == s.role && first.callID == s.callID {
+		if first := l.heads[r.Head].get(shared).next; first != nil && first.role == s.role && first.callID == s.callID {
 			others = append(others, first.text)
 		}
 	}

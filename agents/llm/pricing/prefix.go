@@ -32,6 +32,7 @@ type imageList struct {
 // Within one Trie, equal prefixes are the same pointer. The nil Prefix is empty.
 type Prefix struct {
 	link
+	id                       int // from 1, in its Trie
 	length, tokens, messages int
 	images                   *imageList
 	index                    int     // of its last segment, in that message
@@ -71,6 +72,7 @@ type Trie struct {
 	segments map[segment]*segment
 	split    map[*llm.Message][]*segment
 	prefixes map[link]*Prefix // other than the first after each; most have no other
+	size     int
 }
 
 // Add returns p followed by a rendered message of that many tokens.
@@ -85,7 +87,8 @@ func (t *Trie) Add(p *Prefix, m *llm.Message, tokens int) *Prefix {
 			found = t.prefixes[next]
 		}
 		if found == nil {
-			found = &Prefix{link: next, length: start.length + i + 1, tokens: start.tokens + tokens, messages: start.messages + 1, images: p.value().images, index: i}
+			t.size++
+			found = &Prefix{link: next, id: t.size, length: start.length + i + 1, tokens: start.tokens + tokens, messages: start.messages + 1, images: p.value().images, index: i}
 			if i < len(m.Joins) {
 				found.tokens = start.tokens + m.Joins[i].Tokens
 			}
@@ -105,12 +108,12 @@ func (t *Trie) Add(p *Prefix, m *llm.Message, tokens int) *Prefix {
 
 func (t *Trie) segmentsOf(m *llm.Message) []*segment {
 	if t.split == nil {
-		*t = Trie{map[segment]*segment{}, map[*llm.Message][]*segment{}, map[link]*Prefix{}}
+		t.segments, t.split, t.prefixes = map[segment]*segment{}, map[*llm.Message][]*segment{}, map[link]*Prefix{}
 	}
 	if known, ok := t.split[m]; ok {
 		return known
 	}
-	var list []*segment
+	list := make([]*segment, 0, len(m.Joins)+1)
 	for i, text := range m.Segments() {
 		s := segment{m.Role, m.Name, m.CallID, "", text, i > 0, m.Images}
 		if i < len(m.Joins) {
