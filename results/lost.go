@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"ctxbench/agents/llm"
@@ -11,9 +12,19 @@ import (
 	"ctxbench/results/journal"
 )
 
+// OfBill is a warning that calls may have been paid for which are in no row. It stays.
+const OfBill WarningKind = "bill"
+
+// BillMayBeShort reports whether the run may have paid for calls that its folder lacks.
+func (r *Run) BillMayBeShort() bool {
+	return len(r.Losses) > 0 || r.Cluster != nil && !r.Cluster.Collected ||
+		slices.ContainsFunc(r.Warnings, func(w Warning) bool { return w.Kind == OfBill })
+}
+
 // A JournalLoss is a journal file that is missing or damaged, or lacks calls that the rows have.
 type JournalLoss struct {
 	File string    `json:"file"`           // relative to the run's folder
+	Name string    `json:"-"`              // File as it is on disk, where it may be compressed
 	Line int       `json:"line,omitempty"` // of the damage
 	Rows time.Time `json:"rows,omitzero"`  // when the rows that it was compared with were written
 	// Missing marks a file that is gone, and from which no rows were derived, so its calls are unknown.
@@ -46,7 +57,7 @@ func LostJournals(dir string, run *Run) (files []string) {
 	losses, _ := JournalLosses(dir, run) // whatever reads the journal next reports the error
 	for _, loss := range losses {
 		if !loss.Missing { // the rows lack it too
-			files = append(files, loss.File)
+			files = append(files, loss.Name)
 		}
 	}
 	return files
@@ -66,7 +77,7 @@ func JournalLosses(dir string, run *Run) (losses []JournalLoss, err error) {
 				return nil, err
 			}
 			rows, played := inRows[[2]string{suite.Name, s.Name}]
-			loss := JournalLoss{File: journalName(n), Rows: written, Calls: missingCalls(rows, run, f)}
+			loss := JournalLoss{File: journalName(n), Name: filepath.Join(journalDir, filepath.Base(JournalPath(dir, n))), Rows: written, Calls: missingCalls(rows, run, f)}
 			if f.Damage != nil {
 				loss.Line = f.Damage.Line
 			}

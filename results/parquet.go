@@ -127,6 +127,9 @@ func table[T any](dir, name string) iter.Seq2[T, error] {
 		err := withTable(path, func(file *parquet.File) error {
 			return scan(file, func(row T) bool { return yield(row, nil) })
 		})
+		if err != nil && HasJournal(dir) {
+			err = fmt.Errorf("%w; bench report %s rebuilds it from the journal once it is deleted", err, dir)
+		}
 		if err != nil {
 			var none T
 			yield(none, fmt.Errorf("reading %s: %w", path, err))
@@ -151,6 +154,9 @@ func withTable(path string, use func(*parquet.File) error) error {
 	}
 	return use(file)
 }
+
+// HasTable reports whether one of a run's Parquet files can be opened.
+func HasTable(dir, name string) bool { return hasMetadata(filepath.Join(dir, name), versionKey) }
 
 func hasMetadata(path, key string) (has bool) {
 	_ = withTable(path, func(file *parquet.File) error { // reading its rows reports the error

@@ -87,6 +87,8 @@ type Run struct {
 	Recording *Recording `json:"recording,omitempty"`
 	// NoMask, which is not stored, shows and exports credentials as the journal has them.
 	NoMask bool `json:"-"`
+	// Backup, which is not stored, is the copy that was read in place of a damaged run.json.
+	Backup string `json:"-"`
 	// Cluster is set while workers play the run.
 	Cluster *Cluster `json:"spread,omitempty"`
 }
@@ -97,6 +99,8 @@ type Cluster struct {
 	Build string `json:"build,omitempty"` // the build of every coordinator so far, or "" if they differ
 	// Collected says that the folder holds all that the workers did, and that none is playing.
 	Collected bool `json:"collected,omitempty"`
+	// Lost says that the store no longer held the run when it was last asked, and that no worker is playing.
+	Lost bool `json:"lost,omitempty"`
 }
 
 // A Suite is the scenarios that were chosen from one source.
@@ -334,10 +338,10 @@ func ReadRun(dir string) (*Run, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if backup, err := os.ReadFile(backupPath(dir)); err == nil && !json.Valid(data) {
-		data = backup
-	}
 	var r Run
+	if backup, err := os.ReadFile(backupPath(dir)); err == nil && !json.Valid(data) {
+		data, r.Backup = backup, backupPath(dir)
+	}
 	if err := json.Unmarshal(data, &r); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

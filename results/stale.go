@@ -10,14 +10,18 @@ import (
 // HasJournal reports whether a run folder has a journal. A copy of the rows alone has none.
 func HasJournal(dir string) bool { return paths.Exists(filepath.Dir(JournalPath(dir, 0))) }
 
-// RowsAreStale reports whether a run has a journal, and a Parquet file that is missing or is older than it.
+// RowsAreStale reports whether a run has a journal, and a Parquet file that is missing, cannot be opened or is older than it.
 func RowsAreStale(dir string, run *Run) bool {
 	if !HasJournal(dir) {
 		return false
 	}
-	for _, name := range []string{EpisodesFile, CallsFile, ProbesFile} {
+	names := []string{EpisodesFile, CallsFile, ProbesFile}
+	if run.Format > 1 {
+		names = append(names, PhasesFile)
+	}
+	for _, name := range names {
 		rows, err := os.Stat(filepath.Join(dir, name))
-		if err != nil {
+		if err != nil || !HasTable(dir, name) {
 			return true
 		}
 		for n := range run.Scenarios() {

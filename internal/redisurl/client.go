@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -50,8 +51,10 @@ func (a Address) Client() *Client {
 func (a Address) dial(ctx context.Context) (redis.Conn, error) {
 	conn, err := redis.DialContext(ctx, "tcp", a.host,
 		redis.DialConnectTimeout(a.dialTimeout), redis.DialReadTimeout(a.readTimeout), redis.DialWriteTimeout(a.writeTimeout),
-		redis.DialUseTLS(a.tls), redis.DialTLSConfig(&tls.Config{InsecureSkipVerify: a.skipVerify}))
-	if err != nil {
+		redis.DialUseTLS(a.tls), redis.DialTLSConfig(&tls.Config{InsecureSkipVerify: a.skipVerify}), redis.DialTLSHandshakeTimeout(a.dialTimeout))
+	if err != nil && strings.Contains(err.Error(), "TLS handshake timeout") { // a plain server waits for the end of the line
+		return nil, fmt.Errorf("%w; for a server without TLS, write redis://", err)
+	} else if err != nil {
 		return nil, err
 	}
 	if a.password != "" {
@@ -64,7 +67,9 @@ func (a Address) dial(ctx context.Context) (redis.Conn, error) {
 		_, err = conn.Do("SELECT", a.db)
 	}
 	if err == nil && a.clientName != "" {
-		_, err = conn.Do("CLIENT", "SETNAME", a.clientName)
+		if _, err = conn.Do("CLIENT", "SETNAME", a.clientName); IsReply(err, "NOPERM") {
+			err = nil // the name is only a label
+		}
 	}
 	if err != nil {
 		_ = conn.Close()
@@ -93,6 +98,9 @@ func (c *Client) Do(ctx context.Context, command ...any) (any, error) {
 func (c *Client) Pipeline(ctx context.Context, commands ...Command) ([]any, error) {
 	waits := backoff.ExponentialBackOff{InitialInterval: 10 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.5, MaxInterval: time.Second}
 	var firstFailure time.Time
+	if !c.answered.Load() {
+		firstFailure = time.Now() // so that a timeout is not waited for twice
+	}
 	for retries := 0; ctx.Err() == nil && len(commands) > 0; retries++ {
 		replies, err := c.send(ctx, commands)
 		if !isTemporary(err) {

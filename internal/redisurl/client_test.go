@@ -1,8 +1,11 @@
 package redisurl_test
 
 import (
+	"io"
+	"net"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/gomodule/redigo/redis"
@@ -42,5 +45,33 @@ func TestAClientOutlivesAllItsConnections(t *testing.T) {
 	s.Must("client", "kill", "type", "normal")
 	if _, err := c.Do(t.Context(), "PING"); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAUserThatMayNotNameItselfStillConnects(t *testing.T) {
+	s := redistest.Start(t)
+	s.Must("acl", "setuser", "narrow", "on", ">"+redistest.Password, "+scan")
+	if _, _, err := connect(t, "redis://narrow:"+redistest.Password+"@"+s.Host+"?client_name=ours").Scan(t.Context(), "0", "*"); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestTLSToASilentServerIsTriedOnce(t *testing.T) {
+	server, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Close()
+	var accepted atomic.Int64
+	go func() {
+		for conn, err := server.Accept(); err == nil; conn, err = server.Accept() {
+			accepted.Add(1)
+			_, _ = io.Copy(io.Discard, conn)
+			conn.Close()
+		}
+	}()
+	_, err = connect(t, "rediss://"+server.Addr().String()+"?dial_timeout=300ms").Do(t.Context(), "PING")
+	if err == nil || !strings.Contains(err.Error(), "write redis://") || accepted.Load() > 1 {
+		t.Errorf("got %v after %d attempts", err, accepted.Load())
 	}
 }

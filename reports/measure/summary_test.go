@@ -159,7 +159,7 @@ func TestFilesThatDisagreeAreRefused(t *testing.T) {
 func TestADamagedFileIsNamed(t *testing.T) {
 	for _, file := range []string{results.RunFile, results.EpisodesFile, results.ProbesFile} {
 		dir := testrun.Folder(t, testrun.Pair, testrun.New("s", "one", "a", [][]string{{"R"}, {"R"}}))
-		check(t, cmp.Or(os.Truncate(filepath.Join(dir, file), 20), os.Remove(filepath.Join(dir, "journal", "run.json.bak"))))
+		check(t, cmp.Or(os.Truncate(filepath.Join(dir, file), 20), os.RemoveAll(filepath.Join(dir, "journal"))))
 		if _, err := measure.Read(dir); err == nil || !strings.Contains(err.Error(), file) {
 			t.Errorf("a damaged %s gave %v", file, err)
 		}

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"ctxbench/internal/plainjson"
-	"ctxbench/internal/secret"
 	"ctxbench/results"
 	"ctxbench/results/journal"
 	"ctxbench/scenarios"
@@ -57,7 +55,7 @@ func readOutputs(dir string, run *results.Run) ([]*output, error) {
 	x := exporter{run, map[scenarioKey][]results.Probe{}, map[string]bool{}}
 	for row, err := range results.ShownProbes(dir, run) {
 		if err != nil {
-			return nil, fmt.Errorf("%w; bench resume writes it again", err)
+			return nil, err
 		}
 		key := scenarioKey{row.Suite, row.Scenario}
 		x.rows[key] = append(x.rows[key], row)
@@ -100,6 +98,7 @@ func (x exporter) suiteOutputs(dir string, suite results.Suite, first int) (outp
 			}
 			continue
 		}
+		given := textsWithPlaceholder(f)
 		if !x.run.NoMask {
 			f.Mask()
 		}
@@ -110,7 +109,7 @@ func (x exporter) suiteOutputs(dir string, suite results.Suite, first int) (outp
 			if o.format != formats[k] {
 				continue
 			}
-			if err := o.addAll(s.Name, f, rows); err != nil {
+			if err := o.addAll(s.Name, f, rows, given); err != nil {
 				return nil, err
 			}
 		}
@@ -141,13 +140,13 @@ func (x exporter) newOutputs(format *format, suite string) (outputs []*output) {
 }
 
 // addAll takes its own among a scenario's rows. It has none if its episode was not played.
-func (s *output) addAll(scenario string, f *journal.File, rows []results.Probe) error {
+func (s *output) addAll(scenario string, f *journal.File, rows []results.Probe, given []string) error {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r results.Probe) bool { return !r.Of(s.arm) || int(r.Trial) != s.trial })
 	if len(rows) == 0 {
 		s.missing = append(s.missing, scenario)
 	}
 	for _, row := range rows {
-		if err := s.add(f, row); err != nil {
+		if err := s.add(f, row, given); err != nil {
 			return err
 		}
 	}
@@ -158,7 +157,7 @@ func (s *output) has(id string) bool {
 	return slices.ContainsFunc(s.records, func(r record) bool { return r.id == id })
 }
 
-func (s *output) add(f *journal.File, row results.Probe) error {
+func (s *output) add(f *journal.File, row results.Probe, given []string) error {
 	sub, scenario := submission{id: row.Probe, row: row, ended: journal.OK}, row.Scenario
 	if s.format.conversations {
 		scenario += "/" + row.Probe
@@ -196,7 +195,7 @@ func (s *output) add(f *journal.File, row results.Probe) error {
 		s.empty[sub.ended] = append(s.empty[sub.ended], sub.id)
 	}
 	value := s.format.record(s, sub)
-	if strings.Contains(plainjson.Text(value), secret.Redacted) {
+	if isMasked(value, given) {
 		s.masked = append(s.masked, sub.id)
 	}
 	s.records = append(s.records, record{sub.id, row, value})

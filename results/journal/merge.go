@@ -14,7 +14,7 @@ import (
 // Merge joins logs that OpenEpisodeLog wrote into one ordinary journal at path,
 // atomically. Each episode must be in one log only. Nothing that the file
 // held is lost: of two copies of an attempt, the longer stays. So a merge can be
-// repeated, also after a log is gone. With nothing to add, it writes nothing.
+// repeated, also after a log is gone. With nothing to add, it leaves the file as it is.
 func Merge(path string, counter *llm.Counter, logs ...Source) error {
 	path = plainName(path)
 	old, err := attemptsInFile(path)
@@ -98,6 +98,7 @@ type merger struct {
 }
 
 func (m *merger) join(old []*rawAttempt, logs []Source) error {
+	var unwritten []*rawAttempt // the file's own, until a log adds something
 	for _, log := range logs {
 		attempts, err := attemptsIn(log)
 		if err != nil {
@@ -111,10 +112,12 @@ func (m *merger) join(old []*rawAttempt, logs []Source) error {
 				others = append(others, o)
 			}
 		}
-		if old = others; len(attempts) > 0 {
-			if err := m.write(union(earlier, attempts)); err != nil {
+		all := union(earlier, attempts)
+		if old, unwritten = others, append(unwritten, all...); m.w != nil || !slices.Equal(all, earlier) {
+			if err := m.write(unwritten); err != nil {
 				return err
 			}
+			unwritten = nil
 		}
 	}
 	if m.w == nil {
@@ -138,7 +141,7 @@ func union(old, fresh []*rawAttempt) []*rawAttempt {
 			all = slices.Insert(all, last, t)
 		case same < 0:
 			all = append(all, t)
-		case len(t.events) >= len(all[same].events):
+		case len(t.events) > len(all[same].events):
 			all[same] = t
 		}
 	}

@@ -39,7 +39,6 @@ func (c *coordinator) Open(ctx context.Context, p *run.Plan) (err error) {
 	} else if p.Run.Cluster.Build != version.Build() {
 		p.Run.Cluster.Build = ""
 	}
-	p.Run.Cluster.Collected = false
 	if c.store, err = store.Open(ctx, c.config.Store, p.Run.Cluster.ID, c.config.StoreTTL); err == nil {
 		c.temporal, err = dial(ctx, c.config, c.logf)
 	}
@@ -77,15 +76,41 @@ func (c *coordinator) Play(ctx context.Context, dir string, done func()) error {
 	if errors.Is(stopped, errStillOpen) {
 		c.logf("warning: %v", stopped) // an interruption would hide it
 	}
-	if err := c.store.Collect(ctx, dir, run, plan.Counter); err != nil {
+	return errors.Join(c.collect(ctx, dir, stopped), run.Save(dir))
+}
+
+// collect copies the journals into the folder, notes in the run what it may lack, and returns why the run is incomplete, if it is.
+func (c *coordinator) collect(ctx context.Context, dir string, stopped error) error {
+	state, over := c.plan.Run.Cluster, !errors.Is(stopped, errStillOpen)
+	err := c.store.Collect(ctx, dir, c.plan.Run, c.plan.Runner.Counter)
+	if err == nil {
+		_, err = c.store.Get(ctx) // an emptied store looks like one in which nothing was played
+	}
+	switch {
+	case errors.Is(err, store.ErrNoRun):
+		state.Lost, err = over, errRunLost
+		c.plan.WarnOfBill(run.StoreLostRun)
+	case err != nil:
 		c.logf("warning: the run's folder lacks some of what the workers did: %v", err)
-		return cmp.Or(stopped, err)
+	default:
+		if state.Collected = over; over && c.lacksCalls(ctx, dir) {
+			c.plan.WarnOfBill("the workers' store lost some of the run, so the bill may lack calls that were paid for")
+		}
+		if stopped == nil {
+			err = c.finish(ctx, c.plan.Run)
+		}
 	}
-	run.Cluster.Collected = !errors.Is(stopped, errStillOpen)
-	if stopped != nil {
-		return errors.Join(stopped, run.Save(dir))
+	return cmp.Or(stopped, err)
+}
+
+// lacksCalls reports whether the ledger has counted more in answered calls than the folder holds, or is gone.
+func (c *coordinator) lacksCalls(ctx context.Context, dir string) bool {
+	counted, err := c.store.Ledger().Balance(ctx)
+	if err != nil || counted.Spent.Tokens == 0 {
+		return errors.Is(err, store.ErrNoRun)
 	}
-	return errors.Join(c.finish(ctx, run), run.Save(dir))
+	spent, lost, err := c.plan.Runner.Spending(dir, c.plan.Run)
+	return err == nil && counted.Spent.Tokens-counted.Lost.Tokens > spent.Tokens-lost.Tokens
 }
 
 func (c *coordinator) warnOfModels() {
@@ -152,8 +177,7 @@ func (c *coordinator) begin(ctx context.Context, dir string, plan *runner.Plan, 
 			return nil, err
 		}
 	}
-	if lost && !c.isNew { // the folder need not show what workers have spent
-		run.Cluster.Collected = true
+	if run.Cluster.Lost = lost && !c.isNew; run.Cluster.Lost { // the folder need not show what workers have spent
 		return nil, errors.Join(errors.New("the store no longer holds this run, so workers could pay for it again; name the right --store, or add --local"), run.Save(dir))
 	}
 	spent, unanswered, err := plan.Spending(dir, run)
@@ -176,6 +200,10 @@ func (c *coordinator) begin(ctx context.Context, dir string, plan *runner.Plan, 
 		if job.Skip, err = c.finished(ctx, run); err != nil {
 			return nil, err
 		}
+	}
+	run.Cluster.Collected = false
+	if err := run.Save(dir); err != nil {
+		return nil, err
 	}
 	return c.temporal.Start(ctx, run.Cluster.ID, job)
 }

@@ -99,6 +99,10 @@ func (r *openWorkflow) Close() { r.host.Stop() }
 func (r *openWorkflow) Wait(ctx context.Context, progress func(done int), checkStore func(context.Context) error) error {
 	watching, ended := context.WithCancel(ctx)
 	defer ended()
+	defer context.AfterFunc(ctx, func() { // said now, since the next signal leaves no time for it
+		r.printf("Stopping the workers. After a second Ctrl-C they may go on spending; stop them then with: temporal workflow terminate --address %s --namespace %s --workflow-id %s",
+			r.config.Address, r.config.Namespace, r.id)
+	})()
 	var final runStatus
 	result := make(chan error, 1)
 	go func() {

@@ -70,7 +70,15 @@ func (p *Plan) Models() (models []Model) {
 }
 
 // Remotes lists the plan's models that are not on this machine.
-func (p *Plan) Remotes() []Remote { return p.models.remotes() }
+func (p *Plan) Remotes() []Remote {
+	remotes := p.models.remotes()
+	if p.Config.Cluster.Executor != nil {
+		for i, r := range remotes {
+			remotes[i] = Remote{Label: r.Label}
+		}
+	}
+	return remotes
+}
 
 // Estimate plays the plan on the mock, and returns what Play would send. It sends nothing.
 func (p *Plan) Estimate(ctx context.Context) (*estimate.Estimate, error) {

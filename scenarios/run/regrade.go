@@ -86,7 +86,7 @@ func (p *RegradePlan) build() (err error) {
 	if lost, err := results.JournalLosses(p.dir, run); err != nil {
 		return err
 	} else if lost != nil {
-		return fmt.Errorf("%s of %s is missing or damaged, so its rows cannot be rebuilt; restore that file, or run bench resume first", lost[0].File, p.dir)
+		return fmt.Errorf("%s of %s is missing or damaged, so its rows cannot be rebuilt; restore that file, or run bench resume first", lost[0].Name, p.dir)
 	}
 	if p.before, err = results.ReadRun(p.dir); err != nil {
 		return err

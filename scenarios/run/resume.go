@@ -62,7 +62,8 @@ func lockRun(dir string, read func(string) (*results.Run, error)) (run *results.
 func (p *Plan) resume(ctx context.Context) error {
 	old, c := p.previous, &p.Config
 	onWorkers := c.Cluster.Executor != nil
-	if !onWorkers && old.Cluster != nil && !old.Cluster.Collected {
+	uncollected := !onWorkers && old.Cluster != nil && !old.Cluster.Collected
+	if uncollected && !old.Cluster.Lost {
 		return fmt.Errorf("workers may still be playing %s; resume it without --local, and press Ctrl-C to collect what they have done", p.dir)
 	}
 	if err := p.build(ctx); errors.Is(err, errNoSource) {
@@ -76,9 +77,12 @@ func (p *Plan) resume(ctx context.Context) error {
 	p.Run.Started, p.Run.Flags, p.Run.Regrade = old.Started, old.Flags, old.Regrade
 	p.Run.Pricings.KeepListPrices(old.Pricings)
 	for _, w := range old.Warnings {
-		if w.Kind == results.OfHistory {
+		if w.Kind == results.OfHistory || w.Kind == results.OfBill {
 			p.Run.Warn(w.Kind, w.Text)
 		}
+	}
+	if uncollected {
+		p.WarnOfBill(StoreLostRun)
 	}
 	if onWorkers {
 		p.Run.Cluster = old.Cluster
@@ -104,11 +108,11 @@ func (p *Plan) noteLosses() error {
 		case lost.Calls > 0:
 			p.Run.Losses = append(p.Run.Losses, loss)
 			p.warnings.add("%s has lost %s, of %d tokens. They are paid for again; the first payment counts toward the caps, and is not in the bill",
-				loss.File, display.Plural(lost.Calls, "paid call"), lost.Bill.Tokens())
+				loss.Name, display.Plural(lost.Calls, "paid call"), lost.Bill.Tokens())
 		case loss.Missing && p.pays():
-			p.warnings.add("%s is missing. Any calls that were paid for in it are paid for again, and are in neither the bill nor the caps", loss.File)
+			p.WarnOfBill(loss.File + " is missing. Any calls that were paid for in it are paid for again, and are in neither the bill nor the caps")
 		default:
-			p.Config.Monitor.Logf("%s is missing or damaged, so its episodes are played again, with the replies that can still be read.", loss.File)
+			p.Config.Monitor.Logf("%s is missing or damaged, so its episodes are played again, with the replies that can still be read.", loss.Name)
 		}
 	}
 	return err

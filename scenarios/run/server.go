@@ -97,7 +97,7 @@ func (s Server) Check(model string, offline bool) error {
 // A Remote is a model on another machine, which may charge for requests.
 type Remote struct {
 	Label  string
-	Origin string // the scheme and the host
+	Origin string // the scheme and the host; "" if each worker chooses them
 	KeyEnv string // the variable whose key it gets; "" if it gets none
 }
 

@@ -36,3 +36,12 @@ func (w *warningLog) addTo(run *results.Run) {
 		run.Warn(results.OfHistory, text)
 	}
 }
+
+// StoreLostRun is the warning of a run whose store lost it before it was collected.
+const StoreLostRun = "the workers' store lost the run. Any calls that had not been collected are paid for again, and the first payment is in neither the bill nor the caps"
+
+// WarnOfBill logs and keeps a reason why the run's bill may be short.
+func (p *Plan) WarnOfBill(text string) {
+	p.Config.Monitor.Logf("warning: %s", text)
+	p.Run.Warn(results.OfBill, text)
+}

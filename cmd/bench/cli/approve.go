@@ -43,6 +43,9 @@ func (f *runFlags) approve(cmd *cobra.Command, remotes []run.Remote, forecast fu
 			}
 		}
 	}
+	if remotes[0].Origin == "" {
+		return errors.New("nothing was sent: each worker chooses its own server, which may charge, so the run needs --max-cost, --max-tokens or --yes")
+	}
 	return errors.New("nothing was sent: a run on a remote server needs --max-cost, --max-tokens or --yes")
 }
 
@@ -52,6 +55,8 @@ func printRemotes(w io.Writer, remotes []run.Remote) {
 		if r.KeyEnv != "" {
 			key = "the key in " + r.KeyEnv
 		}
-		fmt.Fprintf(w, "%s is at %s, with %s.\n", r.Label, r.Origin, key)
+		if r.Origin != "" {
+			fmt.Fprintf(w, "%s is at %s, with %s.\n", r.Label, r.Origin, key)
+		}
 	}
 }

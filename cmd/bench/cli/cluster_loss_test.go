@@ -4,13 +4,17 @@ package cli_test
 
 import (
 	"net/http"
+	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"go.temporal.io/api/enums/v1"
 
 	"ctxbench/datasets/redischat/redistest"
+	"ctxbench/results"
 )
 
 // pair has two episodes of one request each.
@@ -48,7 +52,7 @@ func lostEpisode(t *testing.T, p pool) {
 	p.losing(dir, 2, "statuses", "journal:0:0:0")
 	args := pair(t)
 	p.run(dir, args...).want(t, 3, "lost the end of 1 episode")
-	p.resume(dir).want(t, 0)
+	p.resume(dir).want(t, 0, "may be short")
 	sameRows(t, rows(t, dir), rows(t, run(t, 0, append(args, "--base-url", newServer(t, nil).URL)...)))
 }
 
@@ -62,7 +66,11 @@ func lostAfterCollecting(t *testing.T, p pool) {
 			t.Fatalf("the store has no %s", key)
 		}
 	}
-	p.resume(dir).want(t, 0)
+	before, _ := os.Stat(results.JournalPath(dir, 1))
+	p.resume(dir).want(t, 0, "the whole run's")
+	if after, err := os.Stat(results.JournalPath(dir, 1)); err != nil || !after.ModTime().Equal(before.ModTime()) {
+		t.Errorf("a journal with nothing new was written again: %v", err)
+	}
 	if sameRows(t, rows(t, dir), want); len(s.requests()) != sent {
 		t.Errorf("%d requests were paid for again", len(s.requests())-sent)
 	}
@@ -71,9 +79,55 @@ func lostAfterCollecting(t *testing.T, p pool) {
 func lostBeforeCollecting(t *testing.T, p pool) {
 	dir := newDir(t)
 	p.run(dir, pair(t)...).await(t, "own key").kill()
-	p.worker("", "--base-url", newServer(t, nil).URL).await(t, "is over")
+	s := newServer(t, nil)
+	p.worker("", "--base-url", s.URL).await(t, "is over")
 	p.redis.Del(t.Context(), p.keys(dir)...)
-	p.resume(dir).want(t, 3, "no longer holds this run")
+	p.resume(dir).want(t, 3, "no longer holds this run", "bench resume "+dir+" --local")
+	wantShortBill(t, dir, s)
+}
+
+// wantShortBill finishes on this machine a run whose store has lost it.
+func wantShortBill(t *testing.T, dir string, s *server) {
+	t.Helper()
+	for range 2 {
+		if o := bench(t, "resume", dir, "--local", "--base-url", s.URL+"/v1").want(t, 0, "may be short"); strings.Contains(o.stderr, "whole run's") {
+			t.Errorf("after %d requests: %s", len(s.requests()), o.stderr)
+		}
+	}
+	wantPhrases(t, bench(t, "report", dir, "--no-report").stdout, "store lost the run")
+}
+
+func lostWhilePlaying(t *testing.T, p pool) {
+	dir := newDir(t)
+	s := p.losing(dir, 2, "run", "ledger", "statuses", "journal:0:0:0", "journal:1:0:0")
+	p.run(dir, pair(t)...).want(t, 3, "the store has lost the run", "may be short", "bench resume "+dir+" --local")
+	wantShortBill(t, dir, s)
+}
+
+// stuck returns a coordinator whose worker waits for a reply that never comes.
+func (p pool) stuck(dir string) *running {
+	s := newServer(p.t, func(_ http.ResponseWriter, r *request) bool { <-r.gone; return true })
+	p.worker("", "--base-url", s.URL)
+	coordinator := p.run(dir, pair(p.t)...)
+	eventually(p.t, "a request", func() bool { return len(s.requests()) > 0 })
+	return coordinator
+}
+
+func repeatedSignal(t *testing.T, p pool) {
+	dir := newDir(t)
+	coordinator := p.stuck(dir)
+	for range 10 {
+		_ = coordinator.cmd.Process.Signal(os.Interrupt)
+		time.Sleep(time.Millisecond)
+	}
+	coordinator.want(t, 130, "interrupted", "To continue")
+}
+
+func secondInterrupt(t *testing.T, p pool) {
+	dir := newDir(t)
+	coordinator := p.stuck(dir)
+	eventually(t, "its end", func() bool { return coordinator.cmd.Process.Signal(os.Interrupt) != nil })
+	coordinator.want(t, -1, "may go on", "--workflow-id "+p.queue+"/"+p.id(dir))
 }
 
 func lostWhileWaiting(t *testing.T, p pool) {
@@ -93,7 +147,7 @@ func cutOffWorker(t *testing.T, p pool) {
 	p.worker(storePassword, "--store", "redis://"+p.queue+"@"+p.redis.Host, "--base-url", s.URL, "--concurrency=1")
 	coordinator := p.run(newDir(t), pair(t)...).await(t, "has left: it cannot write to the store")
 	p.redis.Must("acl", "setuser", p.queue, "+@all")
-	coordinator.want(t, 0)
+	coordinator.want(t, 0, "1 attempt got no reply")
 	if sent := len(s.requests()); sent != 3 {
 		t.Errorf("%d requests, want 2 and the one whose reply could not be kept", sent)
 	}

@@ -37,6 +37,9 @@ func TestManyMachines(t *testing.T) {
 		"the store loses an episode":              lostEpisode,
 		"the store loses what the folder has":     lostAfterCollecting,
 		"the store loses the run":                 lostBeforeCollecting,
+		"the store is emptied during the run":     lostWhilePlaying,
+		"a repeated signal counts once":           repeatedSignal,
+		"a second Ctrl-C":                         secondInterrupt,
 		"resumed on another queue":                anotherQueue,
 		"one worker cannot reach the store":       cutOffWorker,
 		"the store is emptied with no worker":     lostWhileWaiting,
@@ -95,7 +98,7 @@ func killedWorkerAndCoordinator(t *testing.T, p pool) {
 		}
 	}
 	close(open)
-	coordinator.want(t, 0, "1 attempt got no reply")
+	coordinator.want(t, 0, "1 attempt got no reply", "the whole run's")
 
 	sameRows(t, rows(t, dir), want)
 	sent := 0
@@ -178,7 +181,7 @@ func capOverWorkers(t *testing.T, p pool) {
 	if first := all(t, results.Episodes(dir))[:4]; slices.ContainsFunc(first, func(e results.Episode) bool { return e.Status != "ok" }) {
 		t.Errorf("the first scenario is not whole: %+v", first)
 	}
-	p.resume(dir, "--max-tokens=100m").want(t, 0)
+	p.resume(dir, "--max-tokens=100m").want(t, 0, "the whole run's")
 	sameRows(t, rows(t, dir), want)
 	if sent := len(a.requests()) + len(b.requests()); sent != len(calls) {
 		t.Errorf("%d requests, want %d", sent, len(calls))
@@ -243,6 +246,7 @@ func errorsAndBilling(t *testing.T, p pool) {
 	p.resume(dir).want(t, 0)
 	p.redis.Del(t.Context(), p.keys(dir)...)
 	p.resume(dir).want(t, 3, "no longer holds this run", "--local")
+	bench(t, "resume", dir, "--local").want(t, 0, "the whole run's")
 }
 
 func interruptedAndLocal(t *testing.T, p pool) {
@@ -268,7 +272,7 @@ func interruptedAndLocal(t *testing.T, p pool) {
 		t.Error("what was done was not collected")
 	}
 	bench(t, "resume", dir, "--local").want(t, 0)
-	bench(t, "resume", dir).want(t, 0)
+	bench(t, "resume", dir).want(t, 0, "the whole run's")
 	sameRows(t, rows(t, dir), want)
 	if len(s.requests()) != len(calls) {
 		t.Errorf("%d requests, want %d", len(s.requests()), len(calls))
@@ -296,5 +300,8 @@ func TestBadSettingsForManyMachines(t *testing.T) {
 		"plays on one machine":  {"teach", ".", temporal},
 	} {
 		noPassword(t, bench(t, args...).want(t, 2, want))
+	}
+	if o := bench(t, "run", twoChats(t), "-s=full", "--model=served", temporal, store).want(t, 2, "each worker chooses", "--yes"); strings.Contains(o.stderr, "openai") {
+		t.Error(o.stderr)
 	}
 }

@@ -42,6 +42,7 @@ func exportRun(dir, out string, noMask bool, stdout, stderr io.Writer) error {
 		return err
 	}
 	run.NoMask = noMask
+	warnOfLostJournals(dir, run, stderr)
 	missing, err := export.Write(dir, run, out, stdout, stderr)
 	if missing > 0 {
 		return exit{exitIncomplete, fmt.Errorf("the files lack %s, and the scorer averages over what it is given; finish the run with bench resume, or repeat it without --sample, and export to a new folder",

@@ -3,10 +3,8 @@
 package cli_test
 
 import (
-	"context"
 	"os"
 	"os/exec"
-	"os/signal"
 	"strconv"
 	"strings"
 	"syscall"
@@ -27,8 +25,7 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 	}
-	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt)
-	os.Exit(cli.Main(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	cli.Exit()
 }
 
 // runWithOwnCache keeps the tests' search indexes out of the user's cache.

@@ -168,7 +168,7 @@ func TestExportSaysWhichAnswersItMasked(t *testing.T) {
 	t.Parallel()
 	answer := "Answer: ghp_" + planted[4].Secrets[0]
 	s := newServer(t, func(w http.ResponseWriter, r *request) bool {
-		reply := llm.Reply{Content: "Answer: Holmby"}
+		reply := llm.Reply{Content: "The rest is REDACTED.\nAnswer: Holmby"}
 		if strings.Contains(r.body, "Which key") {
 			reply.Content = answer
 		}

@@ -243,3 +243,13 @@ func TestAProgramGetsNoKey(t *testing.T) {
 	path := program(t, "", `echo "[$OPENAI_API_KEY] [$MY_SETTING]" >&2`)
 	bench(t, "run", twoChats(t), "-s", path, "--no-report", "--out", newDir(t)).want(t, 0, "[bench-record] [mine]")
 }
+
+func TestTheAdviceOnChangingAProgramFollowsOnlyFailedEpisodes(t *testing.T) {
+	t.Parallel()
+	const advice = "If you change a strategy's program"
+	bench(t, "run", twoChats(t), "-s", program(t, "", "exit 1"), "--no-report", "--out", newDir(t)).want(t, 3, advice)
+	capped := newServer(t, nil).flags("run", twoChats(t), "-s", program(t, "", ""), "--max-tokens=10", "--no-report", "--out", newDir(t))
+	if o := bench(t, capped...).want(t, 3, "at the cap"); strings.Contains(o.stderr, advice) {
+		t.Error(o.stderr)
+	}
+}

@@ -140,22 +140,19 @@ func checkReportFolder(dir string) error {
 	return results.CheckFree(dir)
 }
 
-// refreshRows derives a run's Parquet files again if one is missing or is older than the journal.
+// refreshRows derives a run's Parquet files again if one is missing, damaged or older than the journal.
 // It never does so from a journal that has lost a file, since the rows are then the only record.
 func refreshRows(dir string, stderr io.Writer) error {
 	run, err := results.ReadMeasured(dir)
 	if err != nil {
 		return err
 	}
-	stale, lost := results.RowsAreStale(dir, run), results.LostJournals(dir, run)
-	for _, name := range lost {
-		fmt.Fprintln(stderr, "warning:", filepath.Join(dir, name), "is missing or damaged")
-	}
+	stale, lost := results.RowsAreStale(dir, run), warnOfLostJournals(dir, run, stderr)
 	switch {
 	case !stale:
 		return nil
 	case lost == nil:
-	case paths.Exists(filepath.Join(dir, results.EpisodesFile)) && paths.Exists(filepath.Join(dir, results.ProbesFile)):
+	case results.HasTable(dir, results.EpisodesFile) && results.HasTable(dir, results.ProbesFile):
 		fmt.Fprintln(stderr, "warning: the rows of", dir, "may be behind its journal, and are not rebuilt until bench resume has repaired it")
 		return nil
 	default:
@@ -168,4 +165,13 @@ func refreshRows(dir string, stderr io.Writer) error {
 	defer unlock()
 	fmt.Fprintln(stderr, "Rebuilding the rows of", dir, "from its journal")
 	return results.Build(dir, run)
+}
+
+// warnOfLostJournals names the journal files that lack what the rows have, and returns them.
+func warnOfLostJournals(dir string, run *results.Run, stderr io.Writer) []string {
+	lost := results.LostJournals(dir, run)
+	for _, name := range lost {
+		fmt.Fprintln(stderr, "warning:", filepath.Join(dir, name), "is missing or damaged")
+	}
+	return lost
 }

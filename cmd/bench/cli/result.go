@@ -69,5 +69,6 @@ func billText(r *run.Result, reusing bool) string {
 	add(reusing, "; %s reused", display.Plural(b.ReusedCalls, "call"))
 	add(r.Lost.Calls > 0, ".\n%s got no reply, and may have been billed up to %d tokens more", display.Plural(r.Lost.Calls, "attempt"), r.Lost.Tokens)
 	add(r.Lost.Cost > 0, ", or %s", dollars(r.Lost.Cost))
+	add(r.Run.BillMayBeShort(), ".\nThat bill may be short: the run may have made calls that its journal lacks")
 	return text.String() + "."
 }

@@ -38,6 +38,7 @@ type resumeFlags struct {
 }
 
 func (f *resumeFlags) resume(cmd *cobra.Command, dir string) error {
+	warnOfBackup(cmd, dir)
 	old, err := run.ReadPlayable(dir)
 	if err != nil {
 		return err

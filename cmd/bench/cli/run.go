@@ -101,7 +101,7 @@ func (f *runFlags) play(cmd *cobra.Command, plan *run.Plan, log *progress) error
 		return err
 	}
 	err = errors.Join(err, f.printResult(cmd, result, log))
-	if result.Bill != nil && cmd.Name() == "resume" {
+	if result.Bill != nil && cmd.Name() == "resume" && !result.Run.BillMayBeShort() {
 		log.printf("That bill is the whole run's, with all that was sent before this resume.")
 	}
 	if err == nil {
@@ -123,6 +123,9 @@ func (f *runFlags) play(cmd *cobra.Command, plan *run.Plan, log *progress) error
 func resumeAdvice(r *run.Result, limits run.Limits, err error) string {
 	dir := shellescape.Quote(r.Dir)
 	advice := "bench resume " + dir
+	if r.Run.Cluster != nil && r.Run.Cluster.Lost {
+		advice += " --local"
+	}
 	if errors.Is(err, guard.ErrCapped) && limits.MaxTokens > 0 {
 		advice += " --max-tokens MORE"
 	}
@@ -132,7 +135,7 @@ func resumeAdvice(r *run.Result, limits run.Limits, err error) string {
 	for _, name := range redactedFlags(r.Run.Flags) {
 		advice += " --" + name + " ..."
 	}
-	if len(r.Run.Settings.Programs) > 0 {
+	if len(r.Run.Settings.Programs) > 0 && errors.Is(err, measure.ErrFailedEpisodes) {
 		advice += "\nIf you change a strategy's program, start a new run instead. With --reuse " + dir + " it pays for no request twice."
 	}
 	return advice

@@ -127,11 +127,34 @@ func TestADamagedCompressedJournalIsPlayedAgain(t *testing.T) {
 	if err := os.Truncate(path, 1000); err != nil {
 		t.Fatal(err)
 	}
-	bench(t, "report", dir, "--no-report").want(t, 0, "000001.jsonl")
+	bench(t, "report", dir, "--no-report").want(t, 0, "000001.jsonl.zst is missing or damaged")
 	sameRows(t, rows(t, dir), want)
 	bench(t, "resume", dir).want(t, 0)
 	sameRows(t, rows(t, dir), want)
 	read(t, path)
+}
+
+func TestFilesThatWereCutShortAreRebuiltOrNamed(t *testing.T) {
+	t.Parallel()
+	s, dir := newServer(t, nil), newDir(t)
+	bench(t, s.paidRun(longMemEvalFile, "--out", dir)...).want(t, 0)
+	want := rows(t, dir)
+	halve := func(path string) { rewrite(t, path, func(b []byte) []byte { return b[:len(b)/2] }) }
+	for _, name := range []string{results.EpisodesFile, results.CallsFile, results.PhasesFile, results.ProbesFile} {
+		if halve(filepath.Join(dir, name)); name == results.ProbesFile {
+			bench(t, "explain", dir).want(t, 2, "bench report "+dir)
+		}
+		bench(t, "report", dir, "--no-report").want(t, 0, "Rebuilding")
+		sameRows(t, rows(t, dir), want)
+	}
+	halve(filepath.Join(dir, results.RunFile))
+	for _, command := range []string{"explain", "resume"} {
+		bench(t, command, dir).want(t, 0, "run.json.bak is read")
+	}
+	halve(results.JournalPath(dir, 1))
+	bench(t, "export", dir, "--out", newDir(t)).want(t, 0, "000001.jsonl is missing or damaged")
+	halve(filepath.Join(dir, results.ProbesFile))
+	bench(t, "report", dir).want(t, 2, "cannot be rebuilt without")
 }
 
 // rot changes a file and keeps its time, as a failing disk does.
