@@ -20,7 +20,7 @@ func within(budget int, strategies ...string) []results.Arm {
 func TestTheVerdictChoosesAmongThoseThatFit(t *testing.T) {
 	says(t, brief(t, summarize(t, within(3000, "a", "b", "c"), testrun.Times(8, "RRRR", "RDDD", "RRRD", "RRDD")...)),
 		"Choose b: within the budget of 3000 tokens, it answers the most questions (75%), for $", "Its lead over the next strategy, c (50%), is significant.",
-		"If prompts of 4.70k tokens are acceptable, full answers 100% for $", "Cheapest that fits: c answers 50%", "as well for no more: a.")
+		"If prompts of 4.70k tokens are acceptable, full answers 100% for $", "Cheapest that fits: c answers 50%", "Rule out a: another row")
 	says(t, brief(t, summarize(t, within(8000, "a"), testrun.Times(8, "RR", "RD")...)), "Choose full: it answers the most questions (100%)")
 	says(t, brief(t, summarize(t, within(100, "a"), testrun.Times(8, "RR", "RD")...)), "No strategy keeps to the budget of 100 tokens.")
 	says(t, brief(t, summarize(t, within(3000, "a"), testrun.Times(8, "RR", "DD")...)), "Nothing can be chosen")

@@ -42,7 +42,6 @@ func Run(ctx context.Context, args, env []string, stdin io.Reader, output io.Wri
 	ended := make(chan error, 1)
 	go func() { ended <- group.Wait() }()
 
-	awaited := 0 // signals still to arrive from the Ctrl-C that ended ctx
 	select {
 	case err := <-ended:
 		if status = new(exitStatus(cmd.ProcessState)); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
@@ -51,16 +50,15 @@ func Run(ctx context.Context, args, env []string, stdin io.Reader, output io.Wri
 		return status, nil
 	case <-signals:
 	case <-ctx.Done():
-		awaited = 1
 	}
 	process.Signal(cmd.Process, syscall.SIGINT)
-	deadline := time.After(grace)
+	first, deadline := time.Now(), time.After(grace)
 	for {
 		select {
 		case <-ended:
 			return nil, errors.New("interrupted")
 		case <-signals:
-			if awaited--; awaited < 0 {
+			if time.Since(first) > process.RepeatedSignal {
 				process.Signal(cmd.Process, syscall.SIGKILL)
 			}
 		case <-deadline:

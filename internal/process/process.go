@@ -48,3 +48,6 @@ func (g *Group) End(grace time.Duration) error {
 	}
 	return g.Wait()
 }
+
+// RepeatedSignal is the time within which signals count as one Ctrl-C, since timeout(1) sends two.
+const RepeatedSignal = time.Second

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"errors"
 	"hash/crc32"
 	"io"
 )
@@ -55,7 +56,7 @@ func (r *checksumRemover) Read(p []byte) (int, error) {
 		if fields, sound := cutChecksum(line); sound && fields != nil {
 			line = append(fields, plainEnd...)
 		}
-		if r.ready.Write(line); err == io.EOF {
+		if r.ready.Write(line); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return 0, err

@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"ctxbench/internal/display"
+	"ctxbench/internal/process"
 	"ctxbench/internal/secret"
 	"ctxbench/internal/suggest"
 )
@@ -37,8 +38,8 @@ type exit struct {
 // Exit runs the command with this process's arguments and streams, and exits with its status.
 func Exit() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// A second Ctrl-C ends the process at once. Signals within a second count as one, since timeout(1) sends two.
-	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
+	// A second Ctrl-C ends the process at once.
+	context.AfterFunc(ctx, func() { time.AfterFunc(process.RepeatedSignal, stop) })
 	os.Exit(Main(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -107,7 +108,8 @@ func TestAnotherBuildCanRegradeAndThenResume(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, path := range []string{filepath.Join(dir, results.RunFile), results.JournalPath(dir, 0)} {
-		if err := os.WriteFile(path, []byte(strings.ReplaceAll(read(t, path), plan.Versions["build"], "older")), 0o600); err != nil {
+		older := regexp.MustCompile(`,"crc":"\w+"`).ReplaceAllString(strings.ReplaceAll(read(t, path), plan.Versions["build"], "older"), "")
+		if err := os.WriteFile(path, []byte(older), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -46,7 +46,7 @@ func TestDamageCostsOnlyTheCallsThatItDestroyed(t *testing.T) {
 	t.Parallel()
 	wholeCalls := func(journal []byte) (n int) {
 		for line := range bytes.Lines(journal) {
-			if bytes.HasPrefix(line, []byte(`{"episode"`)) && bytes.Contains(line, []byte(`"copy"`)) && bytes.HasSuffix(line, []byte("}}\n")) && !bytes.Contains(line, []byte{0}) {
+			if bytes.HasPrefix(line, []byte(`{"episode"`)) && bytes.Contains(line, []byte(`"copy"`)) && bytes.HasSuffix(line, []byte("\"}\n")) && !bytes.Contains(line, []byte{0}) {
 				n++
 			}
 		}
@@ -56,8 +56,9 @@ func TestDamageCostsOnlyTheCallsThatItDestroyed(t *testing.T) {
 		"a sector of zeros": func(b []byte) []byte { copy(b[len(b)/3:], make([]byte, 700)); return b },
 		"the header":        func(b []byte) []byte { return b[bytes.IndexByte(b, '\n')+1:] },
 		"a line of text": func(b []byte) []byte {
-			return bytes.Replace(b, []byte(`{"line":"The north crate 3 weighs 121 kilos."}`+"\n"), nil, 1)
+			return regexp.MustCompile(`\{"line":"The north crate 3 weighs 121 kilos.".*\n`).ReplaceAll(b, nil)
 		},
+		"a digit": func(b []byte) []byte { return bytes.Replace(b, []byte("weighs 121"), []byte("weighs 921"), 1) },
 		"the second half": func(b []byte) []byte { return b[:len(b)/2] },
 		"everything":      func([]byte) []byte { return nil },
 	} {
