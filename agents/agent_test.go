@@ -65,6 +65,20 @@ func TestLastingEditIsRecordedAndSparesTheLog(t *testing.T) {
 	equal(t, "it shrank", e.Before > e.After, true)
 }
 
+func TestAMessageMayChangeAfterItWasSized(t *testing.T) {
+	a, h, s := start(t, user("q1"), assistant("a1"), user("q2"))
+	s.prepare = func(th agents.Thread, _ agents.Model) (agents.Edit, error) {
+		m := user(strings.Repeat("long ", 200))
+		edit := agents.Edit{Once: true, Splices: []agents.Splice{{Start: 0, End: 1, With: []*llm.Message{m}}}}
+		long := th.Size(edit)
+		m.Content = "short"
+		equal(t, "the tokens saved", long-th.Size(edit), 200)
+		return edit, nil
+	}
+	reply(t, a)
+	equal(t, "what was sent", h.calls[0].Prompt.Messages()[1].Content, "short")
+}
+
 func TestMovedMessageIsNotRemoved(t *testing.T) {
 	q1, a1, q2 := user("q1"), assistant("a1"), user("q2")
 	a, h, s := start(t, q1, a1, q2)

@@ -49,7 +49,9 @@ type Thread struct {
 	drafts    []llm.Draft
 	reasoning llm.ReasoningRule
 	caches    caches
-	rendered  *atomic.Pointer[rendering] // the last, since the edit that a strategy returns is mostly the last that it sized
+
+	cachesRendering bool
+	rendered        *atomic.Pointer[rendering] // the last
 }
 
 // A rendering is a draft, with what it was made from.
@@ -57,6 +59,13 @@ type rendering struct {
 	base  *llm.Draft
 	added []*llm.Message
 	draft llm.Draft
+}
+
+// CachingRendering returns a thread that does not render again the edit that it sized last, whether for Size
+// or for the request. A strategy that uses it must not change a message that it has sized.
+func (t Thread) CachingRendering() Thread {
+	t.cachesRendering = true
+	return t
 }
 
 // render returns the view after splices, and its rendering.
@@ -69,7 +78,9 @@ func (t Thread) render(splices []Splice) ([]*llm.Message, llm.Draft) {
 	r := t.rendered.Load()
 	if r == nil || r.base != base || !slices.Equal(r.added, added) {
 		r = &rendering{base, added, base.Add(added...)}
-		t.rendered.Store(r)
+		if t.cachesRendering {
+			t.rendered.Store(r)
+		}
 	}
 	return view, r.draft
 }

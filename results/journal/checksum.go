@@ -11,7 +11,7 @@ import (
 )
 
 // A line of a plain file ends with a field that holds the CRC-32 of the bytes before that field, since a changed digit
-// would still be valid JSON. Lines of format 1 have none, and a compressed file has checksums of its own.
+// would still be valid JSON. Lines that the first release wrote have none, and a compressed file has checksums of its own.
 
 const (
 	checksumStart, checksumEnd, plainEnd = `,"crc":"`, "\"}\n", "}\n"

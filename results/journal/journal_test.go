@@ -179,6 +179,18 @@ func TestACompressedJournalIsReadUpToItsDamage(t *testing.T) {
 	}
 }
 
+func TestDamageToTheChecksumsLosesNothing(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "0.jsonl")
+	texts := long(t, path)
+	data, err := os.ReadFile(path + ".zst")
+	must(t, err)
+	data[8] ^= 1
+	must(t, os.WriteFile(path+".zst", data, 0o600))
+	if got := heard(t, path); !slices.Equal(got, texts) {
+		t.Errorf("read %d texts of %d", len(got), len(texts))
+	}
+}
+
 func TestAJournalIsStandardZstandardAndOpensWithoutItsChecksums(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "0.jsonl")
 	texts := long(t, path)

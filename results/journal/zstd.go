@@ -16,7 +16,7 @@ import (
 )
 
 // A compressed file is one Zstandard frame. Its own checksum comes last, so a skippable frame before it lists the
-// CRC-32 of each chunk of the lines, and the chunks before any damage can be trusted.
+// CRC-32 of each chunk of the lines, and the chunks before any damage can be trusted. The list ends with its own CRC-32.
 
 const (
 	window    = 2 << 20
@@ -44,6 +44,7 @@ func encode(out io.Writer, in *os.File) error {
 	if err != nil {
 		return err
 	}
+	sums = binary.LittleEndian.AppendUint32(sums, crc32.ChecksumIEEE(sums))
 	header := binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, sumsMagic), uint32(len(sums)))
 	if _, err := out.Write(append(header, sums...)); err != nil {
 		return err
@@ -89,7 +90,7 @@ func readFrom(file *os.File, offset int64) io.Reader {
 	return io.NewSectionReader(file, offset, math.MaxInt64)
 }
 
-// readHeaders returns a compressed file's checksums, if it has any, and the header of its frame.
+// readHeaders returns a compressed file's checksums, if it has a sound list of them, and the header of its frame.
 func readHeaders(file *os.File) (sums []byte, h zstd.Header, err error) {
 	headerAt := func(offset int64) error {
 		start, err := io.ReadAll(io.LimitReader(readFrom(file, offset), zstd.HeaderMaxSize))
@@ -101,7 +102,11 @@ func readHeaders(file *os.File) (sums []byte, h zstd.Header, err error) {
 	if sums, err = io.ReadAll(io.LimitReader(readFrom(file, int64(h.HeaderSize)), int64(h.SkippableSize))); err == nil {
 		err = headerAt(int64(h.HeaderSize + len(sums)))
 	}
-	return sums, h, err
+	last := len(sums) - crc32.Size
+	if last < 0 || binary.LittleEndian.Uint32(sums[last:]) != crc32.ChecksumIEEE(sums[:last]) {
+		return nil, h, err
+	}
+	return sums[:last], h, err
 }
 
 // A decompressor reads a compressed file, up to the first chunk that is damaged.

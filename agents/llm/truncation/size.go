@@ -85,6 +85,9 @@ func (z *sizer) message(m *llm.Message) messageSize {
 		}
 		s = sizeOfMessage(m)
 		z.known[m], z.held = s, z.held+s.length+overhead
+		if r := m.Reasoning; r != nil {
+			z.held += len(r.Text) + len(r.Data)
+		}
 	}
 	return s
 }

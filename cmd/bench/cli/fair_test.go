@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -81,7 +82,7 @@ func TestAQuestionsCostDoesNotMoveWithTheSample(t *testing.T) {
 			t.Errorf("%q is not in\n%s", want, table)
 		}
 	}
-	if err := os.Remove(filepath.Join(dir, results.PhasesFile)); err != nil || figures(t, dir)[0].Questions != nil {
+	if err := errors.Join(os.Remove(filepath.Join(dir, results.PhasesFile)), os.RemoveAll(filepath.Join(dir, "journal"))); err != nil || figures(t, dir)[0].Questions != nil {
 		t.Errorf("a run stored without phases has figures from them, or: %v", err)
 	}
 	if figures(t, run(t, 0, quiz(t, "  - user: Thanks.\n    assistant: Bye.\n"), "-s", "none"))[0].Questions != nil {
