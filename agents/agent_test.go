@@ -76,7 +76,7 @@ func TestAMessageMayChangeAfterItWasSized(t *testing.T) {
 		return edit, nil
 	}
 	reply(t, a)
-	equal(t, "what was sent", h.calls[0].Prompt.Messages()[1].Content, "short")
+	equal(t, "what was sent", h.calls[1].Prompt.Messages()[1].Content, "short")
 }
 
 func TestMovedMessageIsNotRemoved(t *testing.T) {
