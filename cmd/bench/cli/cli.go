@@ -35,8 +35,12 @@ type exit struct {
 	error
 }
 
+// heapFloor is never touched, so it takes no memory. The collector runs whenever the heap has doubled, which without it is constantly.
+var heapFloor []byte //nolint:unused // it only has to be alive
+
 // Exit runs the command with this process's arguments and streams, and exits with its status.
 func Exit() {
+	heapFloor = make([]byte, 32<<20)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second Ctrl-C ends the process at once.
 	context.AfterFunc(ctx, func() { time.AfterFunc(process.RepeatedSignal, stop) })
