@@ -76,11 +76,23 @@ func (m *Message) Consistent() bool {
 
 // Segments splits Content at its joins. A cache mark can end any segment.
 func (m *Message) Segments() []string {
-	segments, start := make([]string, 0, len(m.Joins)+1), 0
-	for _, j := range m.Joins {
-		segments, start = append(segments, m.Content[start:j.Bytes]), j.Bytes
+	segments := make([]string, len(m.Joins)+1)
+	for i := range segments {
+		segments[i] = m.Segment(i)
 	}
-	return append(segments, m.Content[start:])
+	return segments
+}
+
+// Segment returns the ith of Segments.
+func (m *Message) Segment(i int) string {
+	text := m.Content
+	if i < len(m.Joins) {
+		text = text[:m.Joins[i].Bytes]
+	}
+	if i > 0 {
+		text = text[m.Joins[i-1].Bytes:]
+	}
+	return text
 }
 
 // A Part is text of a recorded message that is not what its speaker said.

@@ -65,9 +65,9 @@ const mostBreaks = 4
 type stored struct {
 	scale       float64
 	seen        bool
-	marked, end bool     // end: a request's lasting part ended here
-	whole, fork bool     // a request ended here; two requests differed here
-	next        *segment // what followed it in the first request that had it
+	marked, end bool    // end: a request's lasting part ended here
+	whole, fork bool    // a request ended here; two requests differed here
+	next        *Prefix // what followed it in the first request that had it
 }
 
 // NewCache returns an empty cache. It reads from under, if that is not nil, and never adds to it.
@@ -127,7 +127,7 @@ func (l layers) unit(r Request) Size {
 	var after *Prefix
 	for p := r.Messages; ; p, after = p.before, p {
 		switch s, _ := l.get(p); {
-		case s.whole && after != nil && after.last.role == llm.Assistant:
+		case s.whole && after != nil && after.message.Role == llm.Assistant:
 			return r.size(after, r.Scale)
 		case s.whole, s.fork:
 			return r.size(p, s.scale)
@@ -192,8 +192,8 @@ func (c *Cache) Put(r Request) Use {
 	}
 
 	own := all[0]
-	var next *segment
-	for p := r.Messages; p != shared; p, next = p.before, p.last {
+	var next *Prefix
+	for p := r.Messages; p != shared; p, next = p.before, p {
 		own.set(p, stored{scale: r.Scale, next: next})
 	}
 	if !seen {

@@ -30,11 +30,11 @@ func (c *Cache) common(r Request, shared *Prefix, seen bool) (common, fork int) 
 	for next.before != shared {
 		next = next.before
 	}
-	s := next.last
+	s := next.last()
 	others := c.addText(branch{r.Head, shared, s.role, s.callID}, s.text)
 	for l := c; l != nil; l = l.under {
-		if first := l.heads[r.Head].get(shared).next; first != nil && first.role == s.role && first.callID == s.callID {
-			others = append(others, first.text)
+		if first := l.heads[r.Head].get(shared).next; first != nil && first.message.Role == s.role && first.message.CallID == s.callID {
+			others = append(others, first.message.Segment(first.index))
 		}
 	}
 	common, fork = overlap(s.text, others)

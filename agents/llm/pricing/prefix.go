@@ -31,17 +31,19 @@ type imageList struct {
 // A Prefix is the first segments of a request's messages, after the system prompt.
 // Within one Trie, equal prefixes are the same pointer. The nil Prefix is empty.
 type Prefix struct {
-	link
+	before  *Prefix
+	message *llm.Message // that has its last segment
+	index   int          // of that segment, in the message
+
 	id                       int // from 1, in its Trie
 	length, tokens, messages int
 	images                   *imageList
-	index                    int     // of its last segment, in that message
 	first                    *Prefix // the first that continued it
 }
 
 type link struct {
 	before *Prefix
-	last   *segment
+	last   segment
 }
 
 // A segment is the part of a rendered message from one join to the next.
@@ -52,6 +54,27 @@ type segment struct {
 	images                    int  // up to its end
 }
 
+func segmentOf(m *llm.Message, i int) segment {
+	s := segment{m.Role, m.Name, m.CallID, "", m.Segment(i), i > 0, imagesUpTo(m, i)}
+	for _, c := range m.Calls {
+		s.calls += c.ID + "\x00" + c.Name + "\x00" + c.Arguments + "\x00"
+	}
+	s.calls += m.Reasoning.ID()
+	for n := range s.images { // two images differ, at least, if their sizes do
+		s.calls += m.ImageSize(n).String()
+	}
+	return s
+}
+
+func imagesUpTo(m *llm.Message, segment int) int {
+	if segment < len(m.Joins) {
+		return m.Joins[segment].Images
+	}
+	return m.Images
+}
+
+func (p *Prefix) last() segment { return segmentOf(p.message, p.index) }
+
 func (p *Prefix) value() Prefix {
 	if p == nil {
 		return Prefix{}
@@ -61,7 +84,7 @@ func (p *Prefix) value() Prefix {
 
 // markable returns the longest prefix of p that can carry a mark.
 func (p *Prefix) markable() *Prefix {
-	for p != nil && p.last.role == llm.Assistant {
+	for p != nil && p.message.Role == llm.Assistant {
 		p = p.before
 	}
 	return p
@@ -69,70 +92,49 @@ func (p *Prefix) markable() *Prefix {
 
 // A Trie makes the prefixes of requests. The zero Trie is ready to use.
 type Trie struct {
-	segments map[segment]*segment
-	split    map[*llm.Message][]*segment
-	prefixes map[link]*Prefix // other than the first after each; most have no other
+	branches map[link]*Prefix // other than the first after each prefix; most have no other
 	size     int
 }
 
 // Add returns p followed by a rendered message of that many tokens.
 func (t *Trie) Add(p *Prefix, m *llm.Message, tokens int) *Prefix {
 	start, images := p.value(), 0
-	for i, s := range t.segmentsOf(m) {
-		next := link{p, s}
-		var found *Prefix
-		if p != nil && p.first != nil && p.first.last == s {
-			found = p.first
-		} else if p == nil || p.first != nil {
-			found = t.prefixes[next]
-		}
-		if found == nil {
+	for i := range len(m.Joins) + 1 {
+		next, isNew := t.continuation(p, m, i)
+		if isNew {
 			t.size++
-			found = &Prefix{link: next, id: t.size, length: start.length + i + 1, tokens: start.tokens + tokens, messages: start.messages + 1, images: p.value().images, index: i}
+			*next = Prefix{before: p, message: m, index: i, id: t.size, length: start.length + i + 1, tokens: start.tokens + tokens, messages: start.messages + 1, images: p.value().images}
 			if i < len(m.Joins) {
-				found.tokens = start.tokens + m.Joins[i].Tokens
+				next.tokens = start.tokens + m.Joins[i].Tokens
 			}
-			for n := images; n < s.images; n++ {
-				found.images = &imageList{found.images, m.ImageSize(n)}
-			}
-			if p != nil && p.first == nil {
-				p.first = found
-			} else {
-				t.prefixes[next] = found
+			for n := images; n < imagesUpTo(m, i); n++ {
+				next.images = &imageList{next.images, m.ImageSize(n)}
 			}
 		}
-		p, images = found, s.images
+		p, images = next, imagesUpTo(m, i)
 	}
 	return p
 }
 
-func (t *Trie) segmentsOf(m *llm.Message) []*segment {
-	if t.split == nil {
-		t.segments, t.split, t.prefixes = map[segment]*segment{}, map[*llm.Message][]*segment{}, map[link]*Prefix{}
+// continuation returns the prefix that is p and then a message's ith segment. The caller fills a new one.
+func (t *Trie) continuation(p *Prefix, m *llm.Message, i int) (next *Prefix, isNew bool) {
+	switch {
+	case p != nil && p.first == nil:
+		p.first = new(Prefix)
+		return p.first, true
+	case p != nil && p.first.message == m && p.first.index == i:
+		return p.first, false
 	}
-	if known, ok := t.split[m]; ok {
-		return known
+	key := link{p, segmentOf(m, i)}
+	if p != nil && p.first.last() == key.last {
+		return p.first, false
 	}
-	list := make([]*segment, 0, len(m.Joins)+1)
-	for i, text := range m.Segments() {
-		s := segment{m.Role, m.Name, m.CallID, "", text, i > 0, m.Images}
-		if i < len(m.Joins) {
-			s.images = m.Joins[i].Images
-		}
-		for _, c := range m.Calls {
-			s.calls += c.ID + "\x00" + c.Name + "\x00" + c.Arguments + "\x00"
-		}
-		s.calls += m.Reasoning.ID()
-		for n := range s.images { // two images differ, at least, if their sizes do
-			s.calls += m.ImageSize(n).String()
-		}
-		known := t.segments[s]
-		if known == nil {
-			known = new(s)
-			t.segments[s] = known
-		}
-		list = append(list, known)
+	if next = t.branches[key]; next != nil {
+		return next, false
 	}
-	t.split[m] = list
-	return list
+	if t.branches == nil {
+		t.branches = map[link]*Prefix{}
+	}
+	t.branches[key] = new(Prefix)
+	return t.branches[key], true
 }
