@@ -20,18 +20,12 @@ type selection struct {
 	t      agents.Thread
 	tail   int // the view from here on is sent
 	groups int
-	shown  []bool // by group
-	picks  []pick // those that must be shown, and then those added
+	place  []int32          // of each group in picks, from 1; 0 if it is not shown
+	picks  [][]*llm.Message // what is sent of the groups that must be shown, and then those added
 	pinned []int
 	dates  map[string]bool
 	size   int  // of the request: the last exact count, plus estimates
 	exact  bool // it has no estimates
-}
-
-// A pick is what is sent of a group.
-type pick struct {
-	group    int
-	messages []*llm.Message
 }
 
 // newSelection offers the view before the tail. If earlier strategies removed messages, it also offers quotes of those, and keeps their summaries.
@@ -43,15 +37,21 @@ func newSelection(t agents.Thread, tail int, quotes []*llm.Message) *selection {
 	}
 	s := &selection{t: t, tail: tail, dates: map[string]bool{}}
 	s.candidates, s.groups = candidatesOf(t, messages)
-	s.shown, s.picks = make([]bool, s.groups), make([]pick, 0, min(s.groups, 256))
+	s.place, s.picks = make([]int32, s.groups), make([][]*llm.Message, 0, min(s.groups, 256))
 	for i, m := range messages {
 		if m == t.Task || m == t.Question || t.Follows && m.Kind == llm.Summary {
-			if g := s.groupOf(i); !s.shown[g] {
-				s.shown[g], s.pinned, s.picks = true, append(s.pinned, g), append(s.picks, pick{g, s.group(g)})
+			if g := s.groupOf(i); s.place[g] == 0 {
+				s.show(g, s.group(g))
+				s.pinned = append(s.pinned, g)
 			}
 		}
 	}
 	return s
+}
+
+func (s *selection) show(group int, messages []*llm.Message) {
+	s.picks = append(s.picks, messages)
+	s.place[group] = int32(len(s.picks))
 }
 
 // added returns how many groups were added.
@@ -61,7 +61,7 @@ func (s *selection) added() int { return len(s.picks) - len(s.pinned) }
 func (s *selection) allTexts() []string {
 	texts := make([]string, s.groups)
 	for i := range texts {
-		if !s.shown[i] {
+		if s.place[i] == 0 {
 			texts[i] = textOfAll(s.group(i))
 		}
 	}
@@ -100,21 +100,18 @@ func (s *selection) fits(i int, group []*llm.Message) bool {
 
 func (s *selection) add(i int, group []*llm.Message) {
 	s.size, s.exact = s.size+s.cost(i, group), false
-	s.shown[i], s.picks = true, append(s.picks, pick{i, group})
+	s.show(i, group)
 	if date := group[0].Date; date != "" {
 		s.dates[date] = true
 	}
 }
 
 func (s *selection) edit() agents.Edit {
-	order := make([]int, len(s.picks))
-	for n, p := range s.picks {
-		order[n] = p.group*len(order) + n // plain numbers sort fastest
-	}
-	slices.Sort(order)
-	view := make([]*llm.Message, 0, 2*len(order)+len(s.t.View)-s.tail)
-	for _, n := range order {
-		view = append(view, s.picks[n%len(order)].messages...)
+	view := make([]*llm.Message, 0, 2*len(s.picks)+len(s.t.View)-s.tail)
+	for _, n := range s.place {
+		if 0 < n && int(n) <= len(s.picks) { // the last may have been dropped
+			view = append(view, s.picks[n-1]...)
+		}
 	}
 	return views.Extend(s.t, agents.Edit{Once: true}, append(view, s.t.View[s.tail:]...), "chose the messages that match best")
 }
@@ -129,7 +126,7 @@ func (s *selection) fill(scores []float64, stop int, oversized float64, offer fu
 			if s.size >= stop {
 				break
 			}
-			if !s.shown[hit.Index] {
+			if s.place[hit.Index] == 0 {
 				offer(hit)
 			}
 		}

@@ -240,6 +240,7 @@ func (d *Draft) push(w *Message) {
 type joiner struct {
 	link *Chain
 	text *strings.Builder
+	line int // where a line of text starts; the count of what is before it no longer changes
 }
 
 // join makes w part of the last message.
@@ -248,7 +249,7 @@ func (d *Draft) join(w *Message, j *joiner) {
 		both := *last.Message
 		both.Joins = slices.Clip(both.Joins)
 		d.chain = last.Before.with(&both, last.tokens-last.Before.size())
-		j.link, j.text = d.chain, new(strings.Builder)
+		*j = joiner{link: d.chain, text: new(strings.Builder)}
 		j.text.Grow(len(both.Content) + len(paragraphBreak) + len(w.Content))
 		j.text.WriteString(both.Content)
 	}
@@ -260,7 +261,8 @@ func (d *Draft) join(w *Message, j *joiner) {
 		j.text.WriteString(paragraphBreak)
 	}
 	j.text.WriteString(w.Content)
-	link.tokens += d.counter.growth(j.text.String(), len(both.Content)) - d.counter.attachments(both)
+	j.line = lastLineStart(both.Content, j.line)
+	link.tokens += d.counter.Text(j.text.String()[j.line:]) - d.counter.Text(both.Content[j.line:]) - d.counter.attachments(both)
 	both.Content, both.Calls = j.text.String(), w.Calls
 	both.AddImages(w)
 	if both.Name != w.Name {

@@ -107,16 +107,12 @@ func lineEnd(s string) int {
 		if i < 0 {
 			return len(s)
 		}
-		if end += i + 1; startsLine(s[end:]) {
+		end += i + 1
+		text := indentSet.skip(s, end)
+		if r, size := utf8.DecodeRuneInString(s[text:]); runeClass(r) >= letters || text > end && size > 0 && runeClass(r) == symbols {
 			return end
 		}
 	}
-}
-
-func startsLine(s string) bool {
-	text := indentSet.skip(s, 0)
-	r, size := utf8.DecodeRuneInString(s[text:])
-	return runeClass(r) >= letters || text > 0 && size > 0 && runeClass(r) == symbols
 }
 
 // wordEnd returns the first index in s that no token can span: before a space
@@ -209,13 +205,12 @@ func (c *Counter) attachments(m *Message) int {
 	return n
 }
 
-// growth returns how many more tokens s has than its first n bytes. It reads only from the last line of those on.
-func (c *Counter) growth(s string, n int) int {
-	start := strings.LastIndexByte(s[:n], '\n') + 1
-	for start > 0 && !startsLine(s[start:n]) {
-		start = strings.LastIndexByte(s[:start-1], '\n') + 1
+// lastLineStart returns the last index at which lineEnd cuts s, given an earlier one, or 0.
+func lastLineStart(s string, start int) int {
+	for end := start; end < len(s); end += lineEnd(s[end:]) {
+		start = end
 	}
-	return c.Text(s[start:]) - c.Text(s[start:n])
+	return start
 }
 
 // Rendered returns what a rendered message adds to a request. Unlike Message it counts the reasoning,
