@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"ctxbench/agents/llm"
@@ -277,6 +276,6 @@ func (a *Agent) thread(reason Reason) Thread {
 		ReadingWindow: *cmp.Or(c.ReadingWindow, &c.Window),
 		Log:           s.log, View: s.view, Memo: s.memo, Task: s.task, Question: s.question,
 		Budget: c.Budget, Window: c.Window, Counter: c.Counter, HasEmbedder: c.HasEmbedder, Reason: reason, Forked: a.forked,
-		system: c.System, tools: c.Tools, drafts: s.drafts, reasoning: c.Reasoning, caches: a.caches, rendered: new(atomic.Pointer[rendering]),
+		system: c.System, tools: c.Tools, drafts: s.drafts, reasoning: c.Reasoning, caches: a.caches, renderings: new(renderings),
 	}
 }

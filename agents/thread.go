@@ -3,7 +3,6 @@ package agents
 import (
 	"encoding/json"
 	"slices"
-	"sync/atomic"
 
 	"ctxbench/agents/llm"
 )
@@ -42,47 +41,39 @@ type Thread struct {
 	Forked        bool // nothing that happens here becomes part of the conversation
 	Follows       bool // in a Chain, another strategy has prepared the view
 
-	system    string
-	note      string // of the strategies before this one, in a Chain
-	tools     []llm.Tool
-	room      int
-	drafts    []llm.Draft
-	reasoning llm.ReasoningRule
-	caches    caches
-
-	cachesRendering bool
-	rendered        *atomic.Pointer[rendering] // the last
+	system     string
+	note       string // of the strategies before this one, in a Chain
+	tools      []llm.Tool
+	room       int
+	drafts     []llm.Draft
+	reasoning  llm.ReasoningRule
+	caches     caches
+	renderings *renderings
 }
 
-// A rendering is a draft, with what it was made from.
-type rendering struct {
+// renderings are what a thread has cached of its edits. The last is often the one that the strategy returns.
+type renderings struct {
+	runs  llm.RenderCache // nil unless the strategy asked for it
 	base  *llm.Draft
 	added []*llm.Message
-	draft llm.Draft
+	last  llm.Draft
 }
 
-// CachingRendering returns a thread that does not render again the edit that it sized last, whether for Size
-// or for the request. A strategy that uses it must not change a message that it has sized.
-func (t Thread) CachingRendering() Thread {
-	t.cachesRendering = true
-	return t
-}
+// CacheRenderings speeds up the sizing of many edits that differ little. After it, the
+// strategy must use the thread from one goroutine, and not change a message that it has sized.
+func (t Thread) CacheRenderings() { t.renderings.runs = make(llm.RenderCache, 200) }
 
 // render returns the view after splices, and its rendering.
 func (t Thread) render(splices []Splice) ([]*llm.Message, llm.Draft) {
 	view, same := splice(t.View, splices)
-	base, added := &t.drafts[same], view[same:]
-	if len(added) == 0 {
-		return view, *base
+	base, added, r := &t.drafts[same], view[same:], t.renderings
+	if r.runs == nil || len(added) == 0 {
+		return view, base.Add(added...)
 	}
-	r := t.rendered.Load()
-	if r == nil || r.base != base || !slices.Equal(r.added, added) {
-		r = &rendering{base, added, base.Add(added...)}
-		if t.cachesRendering {
-			t.rendered.Store(r)
-		}
+	if r.base != base || !slices.Equal(r.added, added) {
+		r.base, r.added, r.last = base, added, r.runs.Add(*base, added)
 	}
-	return view, r.draft
+	return view, r.last
 }
 
 // System returns the scenario's system prompt, which comes before every view.
@@ -122,7 +113,7 @@ func (t Thread) After(splices []Splice) []*llm.Message {
 // with returns the thread as a further strategy sees it after an edit.
 func (t Thread) with(e Edit) Thread {
 	s := state{view: t.View, drafts: t.drafts}.spliced(e.Splices).clipped()
-	t.View, t.drafts, t.Follows = s.view, s.drafts, true
+	t.View, t.drafts, t.Follows, t.renderings = s.view, s.drafts, true, new(renderings)
 	t.system, t.note, t.tools = llm.Paragraphs(t.system, e.System), llm.Paragraphs(t.note, e.Note), slices.Concat(t.tools, e.Tools)
 	return t
 }

@@ -40,7 +40,7 @@ func (r rag) Prepare(ctx context.Context, t agents.Thread, m agents.Model) (agen
 	case t.Reason != agents.ForTurn:
 		return agents.Edit{Once: true}, nil
 	}
-	t = t.CachingRendering()
+	t.CacheRenderings()
 	c := newSelection(t, views.NewestTurns(t, r.recent), removed)
 	scores, err := r.scores(ctx, c, m)
 	if err != nil {

@@ -31,7 +31,8 @@ func (r relevance) Prepare(_ context.Context, t agents.Thread, _ agents.Model) (
 	if t.Reason != agents.ForTurn || t.Size(agents.Edit{}) <= stop {
 		return agents.Edit{Once: true}, nil
 	}
-	c := newSelection(t.CachingRendering(), views.CurrentTurn(t), nil)
+	t.CacheRenderings()
+	c := newSelection(t, views.CurrentTurn(t), nil)
 	query, forced := textOfAll(t.View[c.tail:]), false
 	c.fill(c.scores(query), stop, min(r.cut, r.whole), func(h search.Hit) {
 		switch group := c.group(h.Index); {

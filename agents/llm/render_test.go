@@ -189,3 +189,27 @@ func TestJoinedMessagesCountAsTheirWholeText(t *testing.T) {
 		}
 	})
 }
+
+func TestACachedRenderingEqualsANewOne(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		var all view
+		for i := range 30 {
+			m := &llm.Message{
+				Role: []llm.Role{llm.User, llm.Assistant, llm.System}[r.IntN(3)], Content: []string{"", "text " + strconv.Itoa(i)}[min(1, r.IntN(9))],
+				Date: []string{"", "", "May 1", "May 2"}[r.IntN(4)], Kind: []llm.Kind{"", "", "", llm.Summary}[r.IntN(4)],
+			}
+			if all = append(all, m); m.Role == llm.Assistant && r.IntN(2) == 0 {
+				m.Calls, m.Reasoning = []llm.ToolCall{{ID: strconv.Itoa(i), Name: "read"}}, &llm.Reasoning{Text: "why"}
+				all = append(all, m.Calls[0].Result("a result"))
+			}
+		}
+		cache, empty := llm.RenderCache{}, llm.DefaultCounter().Draft()
+		for range 10 {
+			some := slices.DeleteFunc(slices.Clone(all), func(*llm.Message) bool { return r.IntN(8) == 0 })
+			if got, want := cache.Add(empty, some), empty.Add(some...); !reflect.DeepEqual(got, want) {
+				t.Fatalf("the renderings of %d messages differ", len(some))
+			}
+		}
+	})
+}
