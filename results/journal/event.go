@@ -73,7 +73,8 @@ type message struct {
 	Parts       []messagePart `json:"parts,omitempty"`
 	Images      int           `json:"images,omitempty"`
 	ImageSizes  []image.Point `json:"image_sizes,omitempty"`
-	Joins       []llm.Join    `json:"joins,omitempty"`
+	Joins       []llm.Join    `json:"joins,omitempty"`      // only read
+	JoinSizes   []int         `json:"join_sizes,omitempty"` // the bytes, tokens and images of each join
 	Reasoning   *reasoning    `json:"reasoning,omitempty"`
 	Phase       string        `json:"phase,omitempty"`
 	Tokens      int           `json:"tokens,omitempty"` // set for a rendered message only

@@ -263,6 +263,10 @@ func (f *File) join(m *message) (*llm.Message, bool) {
 		Role: m.Role, Content: text(m.Lines), Name: m.Name, CallID: m.CallID,
 		Kind: m.Kind, Date: m.Date, Instruction: text(m.Instruction), Images: m.Images, ImageSizes: m.ImageSizes, Joins: m.Joins, Phase: m.Phase,
 	}
+	read.Joins = slices.Grow(read.Joins, len(m.JoinSizes)/3)
+	for n := m.JoinSizes; len(n) >= 3; n = n[3:] {
+		read.Joins = append(read.Joins, llm.Join{Bytes: n[0], Tokens: n[1], Images: n[2]})
+	}
 	if r := m.Reasoning; r != nil {
 		read.Reasoning = new(r.Reasoning)
 		read.Reasoning.Text, read.Reasoning.Data = text(r.TextLines), text(r.DataLines)

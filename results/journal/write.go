@@ -184,7 +184,11 @@ func (w *Writer) line(s string) int {
 func (w *Writer) store(m *llm.Message, tokens int) int {
 	stored := message{
 		Role: m.Role, Lines: w.text(m.Content), Name: m.Name, CallID: m.CallID,
-		Kind: m.Kind, Date: m.Date, Instruction: w.text(m.Instruction), Images: m.Images, ImageSizes: m.ImageSizes, Joins: m.Joins, Phase: m.Phase, Tokens: tokens,
+		Kind: m.Kind, Date: m.Date, Instruction: w.text(m.Instruction), Images: m.Images, ImageSizes: m.ImageSizes, Phase: m.Phase, Tokens: tokens,
+	}
+	stored.JoinSizes = make([]int, 0, 3*len(m.Joins))
+	for _, j := range m.Joins {
+		stored.JoinSizes = append(stored.JoinSizes, j.Bytes, j.Tokens, j.Images)
 	}
 	if r := m.Reasoning; r != nil {
 		stored.Reasoning = &reasoning{*r, w.text(r.Text), w.text(r.Data)}
