@@ -31,21 +31,22 @@ type source struct {
 	read      iter.Seq2[*scenarios.Scenario, error]
 	size      int64
 	whole     bool // it is read to its end before its first scenario is used
+	recent    bool // and so kept for good
 	snapshots *snapshots
 
 	mu     sync.Mutex
 	result func() ([]*scenarios.Scenario, error) // waits for the reading that has started; nil if there is none
-	kept   bool                                  // result stays after it is used
+	uses   int
 }
 
 func (s *snapshots) open(f Format, path string) *source {
 	file := &source{read: f.Read(path), snapshots: s}
 	if info, err := os.Stat(path); err == nil && isLog(f) {
 		file.size = info.Size()
-		if file.kept = time.Since(info.ModTime()) <= recently && s.recent+file.size <= recentBytes; file.kept {
+		if file.recent = time.Since(info.ModTime()) <= recently && s.recent+file.size <= recentBytes; file.recent {
 			s.recent += file.size
 		}
-		file.whole = file.kept || file.size <= wholeLogBytes
+		file.whole = file.recent || file.size <= wholeLogBytes
 	}
 	return file
 }
@@ -88,10 +89,11 @@ func (s *source) all(yield func(*scenarios.Scenario, error) bool) {
 	}
 }
 
+// keepIfRoom keeps an older file only for its second use, since most runs read it to outline it and then to play it.
 func (s *source) keepIfRoom(list []*scenarios.Scenario) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.kept = s.kept || s.snapshots.older.Add(memoryOf(list)) <= olderBytes; !s.kept {
+	if s.uses++; !s.recent && (s.uses > 1 || s.snapshots.older.Add(memoryOf(list)) > olderBytes) {
 		s.result = nil
 	}
 }

@@ -10,12 +10,12 @@ import (
 	"ctxbench/scenarios"
 )
 
-func TestAnOlderLogIsReadOnceIfThereIsRoom(t *testing.T) {
+func TestAnOlderLogIsKeptForItsSecondUseIfThereIsRoom(t *testing.T) {
 	path, old := filepath.Join(t.TempDir(), "a.jsonl"), time.Now().Add(-2*recently)
 	if err := os.WriteFile(path, nil, 0o600); err != nil || os.Chtimes(path, old, old) != nil {
 		t.Fatal("cannot write the log", err)
 	}
-	for used, want := range map[int64]int{0: 1, olderBytes: 3} {
+	for used, want := range map[int64]int{0: 2, olderBytes: 3} {
 		reads, uses := 0, 0
 		format := replayFormats[0]
 		format.Read = func(string) iter.Seq2[*scenarios.Scenario, error] {
