@@ -58,7 +58,7 @@ func TestDamageCostsOnlyTheCallsThatItDestroyed(t *testing.T) {
 		"a line of text": func(b []byte) []byte {
 			return regexp.MustCompile(`\{"line":"The north crate 3 weighs 121 kilos.".*\n`).ReplaceAll(b, nil)
 		},
-		"a digit": func(b []byte) []byte { return bytes.Replace(b, []byte("weighs 121"), []byte("weighs 921"), 1) },
+		"a digit":         func(b []byte) []byte { return bytes.Replace(b, []byte("weighs 121"), []byte("weighs 921"), 1) },
 		"the second half": func(b []byte) []byte { return b[:len(b)/2] },
 		"everything":      func([]byte) []byte { return nil },
 	} {
