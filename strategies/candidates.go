@@ -15,6 +15,7 @@ type candidates struct {
 	messages []*llm.Message
 	ends     []int // of each group, in messages
 	tokens   []int // of each group, estimated
+	least    int   // no group has fewer
 	texts    search.Corpus
 }
 
@@ -33,6 +34,9 @@ func candidatesOf(t agents.Thread, messages []*llm.Message) (c *candidates, n in
 		if end == len(messages) || !joins(messages[end-1], messages[end]) {
 			group := messages[start:end]
 			c.messages, c.ends, c.tokens = append(c.messages, group...), append(c.ends, end), append(c.tokens, views.EstimateTokens(t, group...))
+			if tokens := c.tokens[len(c.tokens)-1]; c.least == 0 || tokens < c.least {
+				c.least = tokens
+			}
 			c.texts.Add(textOfAll(group))
 			start = end
 		}
@@ -52,7 +56,7 @@ func joins(before, m *llm.Message) bool { return views.IsObservation(m) && !befo
 
 // Fork implements agents.Cache.
 func (c *candidates) Fork() agents.Cache {
-	return &candidates{slices.Clip(c.messages), slices.Clip(c.ends), slices.Clip(c.tokens), c.texts.Clone()}
+	return &candidates{slices.Clip(c.messages), slices.Clip(c.ends), slices.Clip(c.tokens), c.least, c.texts.Clone()}
 }
 
 // Size implements agents.Cache.

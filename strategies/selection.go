@@ -129,6 +129,9 @@ func (s *selection) fill(scores []float64, stop int, oversized float64, offer fu
 			if s.place[hit.Index] == 0 {
 				offer(hit)
 			}
+			if s.size+s.least > s.t.Budget && hit.Score < oversized { // no other is wanted
+				break
+			}
 		}
 	}
 }
