@@ -60,10 +60,7 @@ func (c *cache[V]) get(text string) V {
 	if s, found := c.table.Load().find(k); found {
 		return s.value
 	}
-	if _, isCount := any((*V)(nil)).(*int); !isCount {
-		text = strings.Clone(text) // a substring in the value would keep its whole parent alive
-	}
-	v := c.f(text)
+	v := c.f(strings.Clone(text)) // a substring in v would keep its whole parent alive
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.size += int64(len(text)) + entryCost

@@ -35,7 +35,7 @@ type exit struct {
 	error
 }
 
-// heapFloor is never touched, so it takes no memory. The collector runs whenever the heap has doubled, which without it is constantly.
+// heapFloor is never touched. The collector runs whenever the heap has doubled, so it lets that much more garbage build up in a small heap.
 var heapFloor []byte //nolint:unused // it only has to be alive
 
 // Exit runs the command with this process's arguments and streams, and exits with its status.
